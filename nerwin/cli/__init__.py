@@ -1,9 +1,11 @@
 """The `nerwin` command. Each command's module parses, calls and prints, and imports the library late."""
 
+import errno
 import gc
 import os
 import signal
 import sys
+from copy import copy
 from typing import Any
 
 import click
@@ -11,8 +13,39 @@ import click
 from nerwin import __version__
 from nerwin.cli.common import say
 from nerwin.errors import NerwinError, suggest
+from nerwin.tagging.progress import quiet
 
 COMMANDS = ("init", "check", "train", "tag", "eval", "tune", "info", "convert")
+# An argument names a file, and so does an option with one of these words for its value.
+_PATH_WORDS = {"FILE", "FOLDER", "MODEL", "CONFIG"}
+
+
+def _hush(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        before = quiet.set(True)
+        ctx.find_root().call_on_close(lambda: quiet.reset(before))
+
+
+_QUIET = click.Option(
+    ["-q", "--quiet"],
+    is_flag=True,
+    expose_value=False,
+    callback=_hush,
+    help="Hide progress and notes; errors and warnings still show.",
+)
+
+
+def _with_shared_habits(command: click.Command) -> click.Command:
+    """Every command takes --quiet, and has the shell complete its file names."""
+    command = copy(command)
+    command.params = [*command.params, _QUIET]
+    for parameter in command.params:
+        words = (parameter.metavar or "").split("_")
+        if parameter.type is click.STRING and (
+            isinstance(parameter, click.Argument) or _PATH_WORDS & {*words}
+        ):
+            parameter.type = click.Path(readable=False)  # checks nothing: the readers have better messages
+    return command
 
 
 class Commands(click.Group):
@@ -22,7 +55,9 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         from importlib import import_module
 
-        return import_module(f"nerwin.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        return _with_shared_habits(import_module(f"nerwin.cli.{cmd_name}").command)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -42,12 +77,19 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly
         except (OSError, MemoryError) as error:
-            say(f"error: {str(error) or 'out of memory'}")
+            if not _is_closed_windows_pipe(error):
+                say(f"error: {str(error) or 'out of memory'}")
             sys.stdout = None  # or Python would try again to flush it, and say so
             ctx.exit(1)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+def _is_closed_windows_pipe(error: Exception) -> bool:
+    return (
+        os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    )
+
+
+@click.group(cls=Commands, params=[_QUIET], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="nerwin")
 def nerwin() -> None:
     """Train a named-entity tagger on your corpus in seconds, and tag text with it.

@@ -1,7 +1,12 @@
 """Options and printing that the commands share."""
 
+import os
+import re
+import shlex
+
 import click
 
+from nerwin.tagging.progress import say as say
 from nerwin.text.terminal import printable
 
 encoding_option = click.option(
@@ -15,10 +20,12 @@ model_option = click.option(
 )
 
 
-def say(message: str) -> None:
-    """Progress and messages go to standard error."""
-    click.echo(printable(message), err=True)
-
-
 def show(result: str) -> None:
     click.echo(printable(result))
+
+
+def quoted(path: str) -> str:
+    """As the user's shell needs it typed. cmd.exe knows only double quotes."""
+    if os.name != "nt":
+        return shlex.quote(path)
+    return path if re.fullmatch(r"[\w.:\\/-]+", path) else f'"{path}"'

@@ -1,11 +1,15 @@
-import shlex
-
 import click
 
-from nerwin.cli.common import encoding_option, say, show
+from nerwin.cli.common import encoding_option, quoted, say, show
 from nerwin.cli.layout import layout_options
 from nerwin.errors import ConfigError
 from nerwin.formats.layout_options import LayoutOptions
+
+
+def _complete_preset(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
+    from nerwin.config.presets import preset_names
+
+    return [name for name in preset_names() if name.startswith(start)]
 
 
 @click.command("init", short_help="Look at a corpus and write a config for it.")
@@ -16,6 +20,7 @@ from nerwin.formats.layout_options import LayoutOptions
     "--preset",
     default="default",
     metavar="NAME",
+    shell_complete=_complete_preset,
     help="default, fast, english, multilingual, softmax or windows.",
 )
 @click.option(
@@ -73,4 +78,4 @@ def command(
         stream.write(config_text(preset, data, Path(output).parent, [remark]).encode())
     if output != STANDARD_STREAM:
         say(f"Wrote {output}. Train with:")
-        show(f"nerwin train --config {shlex.quote(output)}")
+        show(f"nerwin train --config {quoted(output)}")

@@ -8,6 +8,7 @@ from nerwin.errors import DataError
 from nerwin.formats.inputs import INPUT_KINDS
 from nerwin.formats.layout_options import LayoutOptions
 from nerwin.formats.writers import OUTPUT_KINDS
+from nerwin.tagging.progress import quiet
 
 
 @click.command("tag", short_help="Find the entities in text.")
@@ -101,8 +102,7 @@ def command(
         explain=explain,
         uncertain=uncertain,
         workers=workers,
-        report=say,
-        progress_bar=True,
+        progress_bar=not quiet.get(),
     )
     if skipped:
         raise DataError(f"skipped {skipped:,} of the records or files, as named above; the rest is tagged")

@@ -1,8 +1,6 @@
-import shlex
-
 import click
 
-from nerwin.cli.common import encoding_option, say, show
+from nerwin.cli.common import encoding_option, quoted, say, show
 
 
 @click.command("train", short_help="Train a model on a labelled corpus.")
@@ -56,4 +54,4 @@ def command(config_path: str, overrides: tuple[str, ...], output: str | None, en
     for split, scores in model.record.scores.items():
         show(format_summary(split, Scores.from_json(scores)))
     say(f"Saved {path}. Tag text with:")
-    show("nerwin tag" + ("" if path == model_path() else f" --model {shlex.quote(path)}") + " file.txt")
+    show("nerwin tag" + ("" if path == model_path() else f" --model {quoted(path)}") + " file.txt")

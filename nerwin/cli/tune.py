@@ -1,8 +1,6 @@
-import shlex
-
 import click
 
-from nerwin.cli.common import encoding_option, say, show
+from nerwin.cli.common import encoding_option, quoted, say, show
 from nerwin.errors import ConfigError
 
 DEFAULT_OUTPUT = "tuned.yaml"
@@ -74,7 +72,7 @@ def command(
         stream.write(config_text(tuning.config, tuning.verdict).encode())
     if path != STANDARD_STREAM:
         say(f"Wrote {path}. Train with:")
-        show(f"nerwin train --config {shlex.quote(path)}")
+        show(f"nerwin train --config {quoted(path)}")
 
 
 def _check_output(path: str, config_path: str, is_named: bool) -> None:

@@ -1,7 +1,9 @@
-"""What a run of `tag` says on the way: its problems, and a bar once it proves long."""
+"""What a run says on the way: notes, warnings and, once `tag` proves long, a bar."""
 
+import re
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from time import monotonic
 from typing import Any
 
@@ -10,6 +12,21 @@ from nerwin.formats.reading import Problem
 from nerwin.text.terminal import printable
 
 LONG_RUN = 1.0  # seconds
+
+quiet = ContextVar("quiet", default=False)  # hides notes and bars
+# A reader's summary is a note, unless it counts data that was passed over.
+_NEVER_HIDDEN = re.compile(r"^(error|warning):|\b(skipped|left out|set aside)\b")
+
+
+def say(message: str) -> None:
+    """A line on standard error. When `quiet`, only errors, warnings and word of skipped data get through."""
+    if not quiet.get() or _NEVER_HIDDEN.search(message):
+        warn(message)
+
+
+def warn(message: str) -> None:
+    """A line on standard error that is never hidden."""
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 class Progress:
@@ -62,7 +79,3 @@ class Progress:
         if self.bar is not None:
             self.bar.clear()
         self.report(message)
-
-
-def warn(message: str) -> None:
-    print(printable(message), file=sys.stderr)

@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from nerwin.text.terminal import printable
+from nerwin.tagging.progress import quiet, say
 
 
 class Listener:
@@ -24,14 +24,14 @@ class Printer(Listener):
 
     def __init__(self) -> None:
         self._bar: Any = None
-        self._on_terminal = sys.stderr.isatty()
+        self._draws_bars = sys.stderr.isatty() and not quiet.get()
 
     def note(self, message: str) -> None:
         self.close()
-        print(printable(message), file=sys.stderr)
+        say(message)
 
     def step(self, epoch: int, done: float) -> None:
-        if not self._on_terminal:
+        if not self._draws_bars:
             return
         if self._bar is None:
             from tqdm import tqdm
