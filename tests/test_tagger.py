@@ -1,6 +1,12 @@
-import pickle
-from concurrent.futures import ThreadPoolExecutor
+import multiprocessing
+import os
+import re
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import count, islice
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -16,6 +22,7 @@ from nerwin.model.features import Features
 from nerwin.model.windows import windows_of
 from nerwin.tagging import predictor, word_table
 from nerwin.tagging import tagger as tagger_module
+from nerwin.tagging.drawing import Drawing
 from nerwin.tagging.predictor import Predictor
 
 TEST = read_corpus([str(ROOT / "data/test.conll")]).corpus
@@ -113,11 +120,66 @@ def test_the_wrong_kind_of_argument_says_so(tagger):
     assert tagger.tag("She flew to London.")[0].text == "London"
 
 
-def test_threads_and_pickles(tagger, model_path):
-    expected, shared = list(tagger.tag_many(TEXTS)), nerwin.load(model_path)
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(shared.tag, TEXTS)) == expected
-    assert list(pickle.loads(pickle.dumps(shared)).tag_many(TEXTS)) == expected
+def test_threads_share_a_tagger(tagger, model_path, monkeypatch):
+    """They are switched often, while its caches fill and are emptied."""
+    expected = list(tagger.tag_many(TEXTS))
+    monkeypatch.setattr(word_table, "TABLE_BYTES", 100_000)
+    monkeypatch.setattr(tagger_module, "MOST_CACHED_WORDS", 500)
+    shared, interval = nerwin.load(model_path), sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(8) as pool:
+            assert list(pool.map(shared.tag, TEXTS * 2)) == expected * 2
+    finally:
+        sys.setswitchinterval(interval)
+
+
+def test_a_warm_tagger_goes_to_spawned_processes(tagger):
+    expected = list(tagger.tag_many(TEXTS))
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        assert list(pool.map(tagger.tag, TEXTS, chunksize=50)) == expected
+
+
+def test_a_notebook_gets_the_text_with_its_entities(tagger):
+    text = 'She flew to London with Maria Okafor and paid & <b>paid</b> $5 or $6.\n<small> <mark class="c1"> \x1b \ud800'
+    drawing = tagger.render(text)
+    frame = ElementTree.fromstring(drawing._repr_html_())
+    marks = frame.findall("mark")
+    assert (
+        [(mark.text, mark[0].text) for mark in marks] == [(e.text, e.label) for e in tagger.tag(text)] != []
+    )
+    shown = frame.text + "".join(mark.text + mark.tail for mark in marks)
+    assert shown == text.replace("\x1b", "\\u001b").replace("\ud800", "\\ud800")
+    assert {element.tag for element in frame.iter()} == {"div", "mark", "small"}
+    assert repr(drawing).startswith("She flew to [London LOC] with") and "\x1b" not in repr(drawing)
+    assert repr(tagger.render("")) == ""
+
+
+def test_each_type_is_drawn_in_a_colour_of_its_own():
+    labels = [f"<T{number}>" for number in range(25)]
+    entities = [nerwin.Entity(at, at + 1, "x", label, 0.5) for at, label in enumerate(labels)]
+    marks = ElementTree.fromstring(Drawing("x" * 25, entities, labels)._repr_html_())
+    assert [mark[0].text for mark in marks] == labels
+    assert len({mark.get("style") for mark in marks[:10]}) == 10
+
+
+def test_the_types_serve_a_users_script(tmp_path):
+    """mypy finds an installed package only by its py.typed."""
+    shutil.copytree(ROOT / "nerwin", tmp_path / "site/nerwin", ignore=shutil.ignore_patterns("*.pyc"))
+    (tmp_path / "script.py").write_text(
+        "import nerwin\n"
+        "tagger: nerwin.Tagger = nerwin.load()\n"
+        "start: str = tagger.tag('Ada')[0].start\n"
+        "tagger.tag(['Ada'])\n"
+        "f1: float = nerwin.evaluate(tagger, 'test.conll').f1\n",
+        "utf-8",
+    )
+    command = [sys.executable, "-m", "mypy", "--strict", "script.py"]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    said = subprocess.run(
+        command, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8"
+    ).stdout
+    assert re.findall(r"^(.*): error:", said, re.MULTILINE) == ["script.py:3", "script.py:4"]
 
 
 def test_blas_has_one_thread_while_we_work_and_its_own_number_afterwards(monkeypatch):

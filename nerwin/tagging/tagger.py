@@ -18,6 +18,7 @@ from nerwin.text.tokenizer import Tokenizer
 from nerwin.text.tokens import Tagged, Tokens
 
 if TYPE_CHECKING:
+    from nerwin.tagging.drawing import Drawing
     from nerwin.tagging.uncertain import Sentence
     from nerwin.text.explanations import Explanation
 
@@ -80,6 +81,12 @@ class Tagger:
             bounds = tokens.sentence_bounds[tokens.document_bounds].tolist()
             tagged += [tags[start:end] for start, end in pairwise(bounds)]
         return tagged
+
+    def render(self, text: str) -> "Drawing":
+        """The document with its entities marked, which a notebook draws."""
+        from nerwin.tagging.drawing import Drawing
+
+        return Drawing(text, self.tag(text), self.labels)
 
     def explain(self, text: str) -> list[tuple[Entity, "Explanation"]]:
         """The entities of one document, each with what pushed its narrowest decision."""
