@@ -1,0 +1,1 @@
+"""Trains a model on text that a transformer has labelled."""

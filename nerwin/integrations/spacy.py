@@ -1,0 +1,103 @@
+"""The spaCy component `nerwin`, which spaCy finds by its entry point."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+from nerwin.api import load
+from nerwin.errors import ModelError, install_advice
+from nerwin.model.file import DEFAULT_PATH, model_path
+from nerwin.tagging.tagger import Tagger
+from nerwin.text.entities import Entity
+
+try:
+    from spacy.language import Language
+    from spacy.scorer import get_ner_prf
+    from spacy.tokens import Doc, Span
+    from spacy.util import minibatch
+except ImportError as error:
+    raise ImportError(f"{error.name} is missing; {install_advice('spacy')}") from error
+
+_INSIDE, _BEGINS = 1, 3  # values of `ent_iob`; a blocked token begins an entity that has no type
+
+Span.set_extension("nerwin_score", default=None, force=True)
+
+
+class Component:
+    """Adds a tagger's entities to `doc.ents`. It cuts the text itself, the way that its corpus was cut."""
+
+    def __init__(self, model: str | None) -> None:
+        self._path = model_path(model)
+        self._tagger: Tagger | None = None
+        # `spacy.load` makes the component before it hands over the saved model; the file may be long gone.
+        with suppress(ModelError):
+            self._tagger = load(self._path)
+
+    @property
+    def tagger(self) -> Tagger:
+        if self._tagger is None:
+            self._tagger = load(self._path)
+        return self._tagger
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self._tagger.labels) if self._tagger else ()
+
+    def __call__(self, doc: Doc) -> Doc:
+        return _with_entities(doc, self.tagger.tag(doc.text))
+
+    def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
+        for batch in minibatch(docs, batch_size):
+            yield from map(_with_entities, batch, self.tagger.tag_many(doc.text for doc in batch))
+
+    def score(self, examples: Iterable[Any], **options: Any) -> dict[str, Any]:
+        return get_ner_prf(examples, **options)
+
+    def to_disk(self, path: str | os.PathLike[str], *, exclude: Iterable[str] = ()) -> None:
+        model = self.tagger.model
+        Path(path).mkdir(exist_ok=True)
+        # The way from here to the dev and test files would only give away the author's folders.
+        Tagger(replace(model, record=replace(model.record, data={}))).save(Path(path, DEFAULT_PATH))
+
+    def from_disk(self, path: str | os.PathLike[str], *, exclude: Iterable[str] = ()) -> Self:
+        self._tagger = load(Path(path, DEFAULT_PATH))
+        return self
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        with TemporaryDirectory() as folder:
+            self.to_disk(folder)
+            return Path(folder, DEFAULT_PATH).read_bytes()
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        with TemporaryDirectory() as folder:
+            Path(folder, DEFAULT_PATH).write_bytes(data)
+            return self.from_disk(folder)
+
+
+@Language.factory(  # type: ignore[untyped-decorator]
+    "nerwin",
+    default_config={"model": None},
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
+)
+def make_component(nlp: Language, name: str, model: str | None) -> Component:
+    return Component(model)
+
+
+def _with_entities(doc: Doc, entities: list[Entity]) -> Doc:
+    """Entities grow to whole tokens, and give way to those that the document has and to blocked tokens."""
+    taken = {at for at, iob in enumerate(doc.to_array("ENT_IOB").tolist()) if iob in (_INSIDE, _BEGINS)}
+    spans = list(doc.ents)
+    blocked = [doc[at : at + 1] for at in taken if not doc[at].ent_type]
+    for start, end, _, label, score in entities:
+        span = doc.char_span(start, end, label, alignment_mode="expand")
+        if span and taken.isdisjoint(covered := range(span.start, span.end)):
+            taken.update(covered)
+            span._.nerwin_score = score
+            spans.append(span)
+    doc.set_ents(spans, blocked=blocked, default="outside")
+    return doc
