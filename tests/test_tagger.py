@@ -141,7 +141,7 @@ def test_a_warm_tagger_goes_to_spawned_processes(tagger):
 
 
 def test_a_notebook_gets_the_text_with_its_entities(tagger):
-    text = 'She flew to London with Maria Okafor and paid & <b>paid</b> $5 or $6.\n<small> <mark class="c1"> \x1b \ud800'
+    text = 'She flew to London with Maria Okafor & <b>paid</b> $5, $6.\n<small> <mark class="c1">\x1b \ud800'
     drawing = tagger.render(text)
     frame = ElementTree.fromstring(drawing._repr_html_())
     marks = frame.findall("mark")
