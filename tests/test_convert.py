@@ -70,7 +70,6 @@ def test_any_tokens_and_spans_survive_each_tool(through, kind, corpus):
 def test_any_spans_survive_each_scheme_or_are_listed(through, scheme, corpus):
     # In a file this small, nothing else tells which column holds the tags.
     assume({"Ada", "中", "U.S."} & set(corpus.tokens.words()) and len(corpus.spans.starts))
-    assume(scheme != "bare" or "#" not in corpus.tokens.words())  # `# Job Title` is also a comment
     back, merged = through(corpus, "conll", scheme), merged_spans(corpus, scheme)
     assert len(back.spans.starts) + len(merged) == len(corpus.spans.starts)
     assert merged or content(back) == content(corpus)

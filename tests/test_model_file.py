@@ -1,5 +1,11 @@
 import json
+import os
+import shutil
 import struct
+import subprocess
+import sys
+import zlib
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +75,107 @@ def test_parts_that_do_not_fit_are_refused(model_path, tmp_path):
         write_container(str(tmp_path / "m"), *change)
         with pytest.raises(ModelError, match="damaged"):
             nerwin.load(tmp_path / "m")
+
+
+NAN = float("nan")
+NONSENSE = [
+    ("steps.W", NAN),
+    ("steps.W", 1e300),
+    ("steps.embedding", 0),
+    ("calibration", [NAN, 0]),
+    ("mention_weight", 1e300),
+    ("types", [1, 2, 3, 4]),
+    ("fields", {"data_key": 1}),
+    ("conventions.joins", 7),
+    ("conventions.punkt", {}),
+    ("conventions.known_words", ["x" * 100_000]),
+    ("record.scores", {"dev": {"labels": {"X": {"support": "many"}}}}),
+    ("record.sizes", {"tokens": "many"}),
+    ("record.epochs", [{}]),
+    ("record.zero_share", None),
+    ("record.config.data", "x"),
+    ("record.config.data.layout", {"token_column": "x"}),
+    ("record.config.embeddings", [1]),
+    ("record.config.x", json.loads("[" * 500 + "]" * 500)),
+    ("record.data", {"test": [str(ROOT / "data/test.conll")]}),
+]
+
+
+def rewritten(model_path, key, value):
+    content, arrays = read_container(str(model_path))
+    *above, name = key.split(".")
+    reduce(dict.get, above, content)[name] = value
+    write_container("model.nerwin", content, arrays)
+
+
+@pytest.mark.parametrize(("key", "value"), NONSENSE, ids=[key for key, _ in NONSENSE])
+def test_nonsense_under_a_valid_checksum_is_refused(run, model_path, key, value):
+    rewritten(model_path, key, value)
+    for command in ("tag", "info", "eval"):
+        result = run(command, stdin="Ada left.")
+        assert result.exit_code == 1
+        assert result.stderr.startswith("error: model.nerwin: the model is damaged")
+
+
+def test_arrays_that_would_give_wrong_tags_or_take_for_ever_are_refused(model_path, tmp_path):
+    content, arrays = read_container(str(model_path))
+    keys = arrays["features"]
+    for change in [
+        {"features": keys[::-1]},
+        {"features": np.arange(len(keys), dtype=np.uint64)},
+        {"memory.names": keys},
+        {"W": np.tile(arrays["W"], (5, 1))},
+    ]:
+        write_container(str(tmp_path / "m"), content, arrays | change)
+        with pytest.raises(ModelError, match="damaged"):
+            nerwin.load(tmp_path / "m")
+
+
+@pytest.mark.parametrize(
+    "entry", [["<u8", [2**40], 0], ["<u8", [-1, -1], 0], ["<u8", [10**99] * 50_000, 0], ["|O", [1], 0]]
+)
+def test_arrays_that_are_huge_or_hold_objects_are_never_made(tmp_path, entry):
+    header = json.dumps({"content": {}, "arrays": {"W": entry}}).encode()
+    prefix = struct.pack("<8sIII", b"\x89nerwin\n", 1, len(header), zlib.crc32(header))
+    (tmp_path / "m").write_bytes(prefix + header + bytes(8))
+    with pytest.raises(ModelError, match="damaged"):
+        nerwin.load(tmp_path / "m")
+
+
+def test_loading_opens_only_the_model_and_runs_nothing(model_path):
+    script = """if True:
+        import sys, nerwin.api
+        sys.addaudithook(lambda event, details: print(event, details[0]))
+        nerwin.api.load(sys.argv[1]).model
+    """
+    heard = subprocess.check_output([sys.executable, "-c", script, model_path], text=True).splitlines()
+    harmless = ("builtins.id", "object.__", "sys._getframe")
+    assert [line for line in heard if not line.startswith(harmless)] == [f"open {model_path}"]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe")
+def test_a_model_cannot_make_eval_wait_on_a_pipe(run, model_path):
+    os.mkfifo("pipe")
+    rewritten(model_path, "record.data", {"test": ["pipe"]})
+    assert "stored at training time" in run("eval").stderr
+
+
+def test_a_model_holds_no_absolute_path_nor_one_that_leads_by_the_root(tmp_path):
+    (tmp_path / "names.txt").write_text("Oslo\n")
+    (tmp_path / "words.vec").write_text("the 1 2\nOslo 2 1\nof 0 1\n")
+    shutil.copy(ROOT / "data/dev.conll", tmp_path)
+    config = {
+        "data": {"train": tmp_path / "dev.conll", "dev": tmp_path / "dev.conll"},
+        "embeddings": tmp_path / "words.vec",
+        "gazetteers": {"LOC": tmp_path / "names.txt"},
+        "output": tmp_path / "m",
+    }
+    tagger = nerwin.train(config, ["training.epochs=1"])
+    tagger.model.record.data["test"] = [str(Path(tmp_path.anchor, "elsewhere", "secret", "test.conll"))]
+    tagger.save(tmp_path / "m")
+    header = json.dumps(content := read_container(str(tmp_path / "m"))[0])
+    assert content["record"]["data"] == {"dev": ["dev.conll"]}
+    assert tmp_path.name not in header and "secret" not in header
 
 
 def test_a_failed_save_leaves_the_old_model(model_path, tmp_path, monkeypatch):

@@ -1,13 +1,12 @@
-import sys
-
 import click
 
-from nerwin.cli.common import encoding_option, say, show
+from nerwin.cli.common import encoding_option, say
 from nerwin.cli.layout import layout_options
 from nerwin.errors import ConfigError, place
 from nerwin.formats.corpora import KINDS, LayoutOptions, read_corpus
-from nerwin.formats.files import STANDARD_STREAM, check_not_input, check_writable, find_files, writing
+from nerwin.formats.files import STANDARD_STREAM, check_not_input, check_writable, writing
 from nerwin.formats.layout_options import SCHEME_NAMES
+from nerwin.text.terminal import printable
 
 KIND = click.Choice(KINDS, case_sensitive=False)
 
@@ -49,15 +48,15 @@ def command(
         raise ConfigError(f"--scheme is for --to conll; {output_kind} holds spans, not tags")
     if output != STANDARD_STREAM:
         check_writable(output)
-        check_not_input(output, find_files([file]))
+    check_not_input(output, [file])
     corpus, summaries, problems = read_corpus([file], encoding or "utf-8", layout, input_kind)
     for summary in summaries:
         say(summary)
     pieces = converted(corpus, output_kind, scheme := scheme or "iob2")
-    if output == STANDARD_STREAM and sys.stdout.isatty():
-        show(b"".join(pieces).decode().rstrip("\n"))
-    else:
-        with writing(output) as stream:
-            stream.writelines(pieces)
+    with writing(output) as stream:
+        if stream.isatty():
+            pieces = (printable(piece.decode()).encode() for piece in pieces)
+        stream.writelines(pieces)
+        stream.flush()
     for problem in problems + merged_spans(corpus, scheme):
         say(f"warning: {place(problem.file, problem.line)}: {problem.message}")

@@ -71,10 +71,10 @@ def command(
         record = (named := _load(model)).tagger.model.record
         if not (paths := _configured_files(record)):
             return _show_stored(record, as_json, needs_file=any((strict, errors, html, against)))
-        data = record.config.get("data", {})
+        data = record.config.get("data") or {}
         given = {name: value for name, value in asdict(layout).items() if value is not None}
         layout = LayoutOptions(**(data.get("layout") or {}) | given)
-        evaluator = replace(evaluator, encoding=encoding or data.get("encoding", "utf-8"), layout=layout)
+        evaluator = replace(evaluator, encoding=encoding or data.get("encoding") or "utf-8", layout=layout)
         evaluation = evaluator.of_model(named, paths)
     for notice in evaluation.notices:
         say(f"warning: {notice}")
@@ -107,14 +107,17 @@ def _configured_files(record: "Record") -> list[str]:
     """The model's test data if it is at hand, else its dev data."""
     for split in ("test", "dev"):
         paths = record.data.get(split) or []
-        if missing := [
-            path for path in paths if not path.startswith(NLTK_PREFIX) and not Path(path).exists()
-        ]:
+        if missing := [path for path in paths if not _is_at_hand(path)]:
             say(f"the model's {split} file is no longer at {missing[0]}")
         elif paths:
             say(f"scoring the model's {split} data: {', '.join(paths)}")
             return paths
     return []
+
+
+def _is_at_hand(path: str) -> bool:
+    """A model is not to make us wait on a pipe or a device."""
+    return path.startswith(NLTK_PREFIX) or Path(path).is_file() or Path(path).is_dir()
 
 
 def _show_stored(record: "Record", as_json: bool, needs_file: bool) -> None:

@@ -1,13 +1,12 @@
 """Makes a config for the user's corpus from a shipped one."""
 
-import os
 import re
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from nerwin.errors import ConfigError, excerpt, suggest
-from nerwin.formats.files import NLTK_PREFIX
+from nerwin.formats.files import relative_path
 
 _DATA_SECTION = re.compile(r"^data:.*\n(?: .*\n)+", re.MULTILINE)
 
@@ -37,9 +36,4 @@ def config_text(preset: str, data: dict[str, Any], folder: Path, remarks: list[s
 
 
 def _seen_from(folder: Path, path: str) -> str:
-    if path.startswith(NLTK_PREFIX) or Path(path).is_absolute():
-        return path
-    try:
-        return Path(os.path.relpath(Path(path).resolve(), folder.resolve())).as_posix()
-    except ValueError:  # on another drive
-        return str(Path(path).resolve())
+    return path if Path(path).is_absolute() else relative_path(path, folder) or str(Path(path).resolve())

@@ -2,13 +2,14 @@
 
 import codecs
 import os
+import stat
 import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from io import BufferedIOBase
 from pathlib import Path
-from typing import cast
+from typing import IO, Any, cast
 
 import webencodings
 
@@ -27,7 +28,7 @@ def path_list(paths: AnyPath | Sequence[AnyPath]) -> list[str]:
 
 
 def find_files(paths: Iterable[str]) -> Iterator[str]:
-    """The paths, with each folder replaced by the files below it, sorted. Hidden ones are left out."""
+    """The paths, with each folder replaced by the files below it, sorted, but for hidden ones and pipes."""
     for path in paths:
         if path != STANDARD_STREAM and Path(path).is_dir():
             try:
@@ -41,10 +42,20 @@ def find_files(paths: Iterable[str]) -> Iterator[str]:
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     yield from find_files([entry.path])
-                elif not entry.is_dir():
+                elif entry.is_file() or not Path(entry.path).exists():  # a broken link gets named
                     yield entry.path
         else:
             yield path
+
+
+def relative_path(path: str, folder: Path) -> str | None:
+    """The way from the folder to the file. None if it leads by the root, and so spells the whole path."""
+    if path.startswith(NLTK_PREFIX):
+        return path
+    file, folder = Path(path).resolve(), folder.resolve()
+    if file.parts[:2] != folder.parts[:2]:
+        return None
+    return Path(os.path.relpath(file, folder)).as_posix()
 
 
 def extension(path: str) -> str:
@@ -53,13 +64,19 @@ def extension(path: str) -> str:
     return name.rpartition(".")[2] if "." in name else ""
 
 
-def open_bytes(path: str) -> AbstractContextManager[BufferedIOBase]:
-    if path == STANDARD_STREAM:
-        return nullcontext(cast(BufferedIOBase, sys.stdin.buffer))
-    if path.lower().endswith(".gz"):
-        import gzip
+def is_zipped(path: str) -> bool:
+    return path.lower().endswith(".gz")
 
-        return gzip.open(path)
+
+def _open_bytes(path: str) -> AbstractContextManager[BufferedIOBase]:
+    if path == STANDARD_STREAM:
+        if sys.stdin is None:
+            raise DataError("standard input is closed; name a file")
+        return nullcontext(cast(BufferedIOBase, sys.stdin.buffer))
+    if is_zipped(path):
+        from nerwin.formats.gzipped import Unzipped
+
+        return Unzipped(path)
     return Path(path).open("rb")
 
 
@@ -67,7 +84,7 @@ def open_bytes(path: str) -> AbstractContextManager[BufferedIOBase]:
 def reading(path: str) -> Iterator[BufferedIOBase]:
     """The file's bytes, unzipped. A failure to open or read it is a `DataError`."""
     try:
-        with open_bytes(path) as stream:
+        with _open_bytes(path) as stream:
             yield stream
     except (OSError, EOFError, zlib.error) as error:
         raise DataError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
@@ -127,18 +144,52 @@ def check_writable(path: str) -> None:
         raise ConfigError(f"{path}: is a folder; name a file to write")
     if not target.parent.is_dir():
         raise ConfigError(f"{path}: cannot be written: there is no folder {target.parent}")
-    if not os.access(target if target.exists() else target.parent, os.W_OK):
+    needed = [target] if target.exists() else []
+    if target.is_file() or not needed:  # its draft is written beside it
+        needed.append(target.resolve().parent)
+    if not all(os.access(one, os.W_OK) for one in needed):
         raise ConfigError(f"{path}: cannot be written: permission denied")
 
 
+def regular_file(path: str, standard: IO[Any]) -> os.stat_result | None:
+    """The status of the file, or of the one that `standard` is redirected to."""
+    try:
+        found = os.stat(standard.fileno() if path == STANDARD_STREAM else path)  # noqa: PTH116
+    except (OSError, ValueError, AttributeError):  # a standard stream may be closed, or not a file at all
+        return None
+    return found if stat.S_ISREG(found.st_mode) else None
+
+
+def copies_of_output(output: str, files: Iterable[str]) -> list[str]:
+    """Those of the files that are the output, by whatever name, link or redirection."""
+    if not (target := regular_file(output, sys.stdout)):
+        return []
+    statuses = ((file, regular_file(file, sys.stdin)) for file in files)
+    return [file for file, status in statuses if status and os.path.samestat(status, target)]
+
+
 def check_not_input(output: str, inputs: Iterable[str]) -> None:
-    target = Path(output)
-    if target.is_file() and any(Path(path).exists() and target.samefile(path) for path in inputs):
-        raise ConfigError(f"{output}: is also an input; name another output")
+    """`inputs` may name folders."""
+    for file in copies_of_output(output, find_files(inputs)):
+        name = "standard input" if file == STANDARD_STREAM else file
+        raise ConfigError(f"{name}: is both an input and the output; name another output")
 
 
 @contextmanager
 def writing(path: str) -> Iterator[BufferedIOBase]:
+    """As `replacing`, and gzipped if the name says so."""
+    with replacing(path) as stream:
+        if not is_zipped(path):
+            yield stream
+            return
+        from gzip import GzipFile
+
+        with GzipFile("", "wb", 6, stream, mtime=0) as zipped:
+            yield zipped
+
+
+@contextmanager
+def replacing(path: str) -> Iterator[BufferedIOBase]:
     """A stream whose bytes replace the file only once the block ends without an error."""
     if path == STANDARD_STREAM:
         yield cast(BufferedIOBase, sys.stdout.buffer)

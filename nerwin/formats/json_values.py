@@ -26,12 +26,12 @@ def parse_object(line: str) -> dict[str, Any]:
         raise ValueError(f"nested more than {DEPTH_LIMIT} deep") from None
     if type(value) is not dict:
         raise ValueError("not a JSON object")
-    if end > 2 * DEPTH_LIMIT and line.count("[") + line.count("{") > DEPTH_LIMIT and _too_deep(value):
+    if end > 2 * DEPTH_LIMIT and line.count("[") + line.count("{") > DEPTH_LIMIT and is_too_deep(value):
         raise ValueError(f"nested more than {DEPTH_LIMIT} deep")
     return value
 
 
-def _too_deep(value: dict[str, Any]) -> bool:
+def is_too_deep(value: dict[str, Any]) -> bool:
     level: list[Any] = [value]
     for _ in range(DEPTH_LIMIT):
         groups = (node.values() if type(node) is dict else node for node in level)

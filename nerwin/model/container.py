@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nerwin.errors import ConfigError, ModelError
-from nerwin.formats.files import reading, writing
+from nerwin.formats.files import replacing
 
 FORMAT_VERSION = 1
 _MAGIC = b"\x89nerwin\n"
@@ -31,7 +31,7 @@ def write_container(path: str, content: dict[str, Any], arrays: Arrays) -> None:
     arrays = {name: np.ascontiguousarray(a, a.dtype.newbyteorder("<")) for name, a in arrays.items()}
     listing = {name: [a.dtype.str, a.shape, zlib.crc32(a.data)] for name, a in arrays.items()}
     header = json.dumps({"content": content, "arrays": listing}, separators=(",", ":")).encode()
-    with writing(path) as stream:
+    with replacing(path) as stream:
         stream.write(_PREFIX.pack(_MAGIC, FORMAT_VERSION, len(header), zlib.crc32(header)) + header)
         for array in arrays.values():
             stream.write(array.tobytes())
@@ -47,7 +47,9 @@ def read_container(path: str) -> tuple[dict[str, Any], Arrays]:
         if left < 0:
             raise ValueError("it is cut short")
         _, version, length, checksum = _PREFIX.unpack(prefix)
-        if version != FORMAT_VERSION:
+        if not version:
+            raise ValueError("it has no version")
+        if version > FORMAT_VERSION:
             raise ModelError(
                 f"{path}: has model format {version}, and this nerwin reads {FORMAT_VERSION}; upgrade nerwin"
             )
@@ -64,7 +66,7 @@ def read_container(path: str) -> tuple[dict[str, Any], Arrays]:
 
         header, arrays = json.loads(take(length, checksum).tobytes()), {}
         for name, (kind, shape, checksum) in header["arrays"].items():
-            if kind not in _TYPES or not all(isinstance(size, int) for size in shape):
+            if kind not in _TYPES or len(shape) > 2 or not all(type(size) is int for size in shape):
                 raise ValueError("an array is of an unknown kind")
             arrays[name] = (
                 take(math.prod(shape) * np.dtype(kind).itemsize, checksum).view(kind).reshape(shape)
@@ -77,7 +79,7 @@ def read_container(path: str) -> tuple[dict[str, Any], Arrays]:
 def check_replaceable(path: str) -> None:
     """A slip in the output's name must not cost the user a file that training cannot give back."""
     if Path(path).is_file():
-        with reading(path) as stream:
+        with Path(path).open("rb") as stream:
             if not _MAGIC.startswith(stream.read(len(_MAGIC))):
                 raise ConfigError(
                     f"{path}: exists and is not a nerwin model; name another output, or delete it"

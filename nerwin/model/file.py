@@ -1,24 +1,25 @@
 """Saves and loads a model."""
 
 import os
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from nerwin.errors import ModelError
-from nerwin.formats.files import NLTK_PREFIX
-from nerwin.model.activations import ACTIVATIONS
+from nerwin.formats.files import NLTK_PREFIX, relative_path
 from nerwin.model.container import Arrays, read_container, write_container
 from nerwin.model.features import FIRST_FEATURE, Featurizer
 from nerwin.model.fixed_point import from_steps, to_steps
 from nerwin.model.gazetteer import Gazetteer
 from nerwin.model.hashing import KeyIndex
+from nerwin.model.header import check_header
 from nerwin.model.memory import Memory
 from nerwin.model.model import Model, Record
-from nerwin.model.network import Network
+from nerwin.model.network import ModelOptions, Network
 from nerwin.model.pieces import PieceTable
+from nerwin.text.arrays import Ints
 from nerwin.text.conventions import Conventions
 from nerwin.text.labels import label_count
 
@@ -42,7 +43,10 @@ def save_model(model: Model, path: str) -> None:
         arrays |= {"gazetteer.keys": gazetteer.index.keys, "gazetteer.kinds": gazetteer.kinds}
     arrays |= {f"memory.{name}": keys for name, keys in vars(model.memory).items()}
     folder = Path(path).resolve().parent
-    data = {split: [_relative(file, folder) for file in files] for split, files in model.record.data.items()}
+    ways = {
+        split: [relative_path(file, folder) for file in files] for split, files in model.record.data.items()
+    }
+    data = {split: list(filter(None, files)) for split, files in ways.items() if all(files)}
     content = {
         "types": model.types,
         "activation": model.network.activation,
@@ -80,16 +84,8 @@ def load_model(path: str) -> Model:
     return model
 
 
-def _relative(file: str, folder: Path) -> str:
-    if file.startswith(NLTK_PREFIX):
-        return file
-    try:
-        return Path(os.path.relpath(Path(file).resolve(), folder)).as_posix()
-    except ValueError:  # on another drive
-        return Path(file).name
-
-
 def _assemble(content: dict[str, Any], arrays: Arrays) -> Model:
+    check_header(content)
     tables = [
         PieceTable.unpack(table, {name.removeprefix(f"{at}."): array for name, array in arrays.items()})
         for at, table in enumerate(content["tables"])
@@ -99,24 +95,24 @@ def _assemble(content: dict[str, Any], arrays: Arrays) -> Model:
         gazetteer = Gazetteer(
             KeyIndex(arrays["gazetteer.keys"]), arrays["gazetteer.kinds"], content["gazetteer"]
         )
-    weights = {name: from_steps(arrays[name], float(step)) for name, step in content["steps"].items()}
-    memory = {name.removeprefix("memory."): arrays[name].ravel() for name in arrays if "memory." in name}
+    weights = {name: from_steps(arrays[name], step) for name, step in content["steps"].items()}
+    memory = {name.removeprefix("memory."): arrays[name] for name in arrays if "memory." in name}
     slope, offset = content["calibration"]
     return Model(
-        types=list(map(str, content["types"])),
-        featurizer=Featurizer(KeyIndex(arrays["features"]), tables, gazetteer, bool(content["cased"])),
+        types=content["types"],
+        featurizer=Featurizer(KeyIndex(arrays["features"]), tables, gazetteer, content["cased"]),
         network=Network(weights, content["activation"]),
         conventions=Conventions.from_json(content["conventions"]),
         mention_weight=float(content["mention_weight"]),
         calibration=(float(slope), float(offset)),
-        fields=dict(content["fields"]),
+        fields=content["fields"],
         record=Record(**content["record"]),
         memory=Memory(**memory),
     )
 
 
 def _check(model: Model) -> None:
-    """Checksums show that the file is as it was written; this shows that what was written can run."""
+    """Whether the arrays fit the header and each other, so that the model can run."""
     network, featurizer, gazetteer = model.network, model.featurizer, model.featurizer.gazetteer
     labels, dimensions = label_count(len(model.types)), network.weights["projection"].shape[1]
     width = labels if network.is_linear else len(network.weights["b"])
@@ -126,15 +122,30 @@ def _check(model: Model) -> None:
         "W": (network.window * dimensions, width),
         "b": (width,),
     } | ({} if network.is_linear else {"U": (width, labels), "c": (labels,)})
+    options = [
+        (field.metadata["rule"], getattr(network.options, field.name)) for field in fields(ModelOptions)
+    ]
     fits = [
         {name: weights.shape for name, weights in network.weights.items()} == shapes,
-        network.window % 2 == 1 and width > 0 and labels > 1 and network.activation in ACTIVATIONS,
+        width > 0 and labels > 1 and all(rule.choices or rule.allows(value) for rule, value in options),
+        _is_sound(featurizer.vocabulary),
         *(_indexes(table.rows, table.index, 0, len(table.vectors)) for table in featurizer.tables),
+        *(len(table.index) and _is(table.vectors, np.int8, 2) for table in featurizer.tables),
         not gazetteer or _indexes(gazetteer.kinds, gazetteer.index, -1, len(gazetteer.lists)),
+        *(_is(keys, np.int32, 1) for keys in vars(model.memory).values()),
     ]
     if not all(fits):
         raise ValueError("its parts do not fit")
 
 
-def _indexes(values: np.ndarray[Any, Any], index: KeyIndex, low: int, high: int) -> bool:
-    return values.shape == index.keys.shape and bool(((low <= values) & (values < high)).all())
+def _is(array: Ints, kind: type, dimensions: int) -> bool:
+    return array.dtype == kind and array.ndim == dimensions
+
+
+def _is_sound(index: KeyIndex) -> bool:
+    return _is(index.keys, np.uint64, 1) and index.is_sound()
+
+
+def _indexes(values: Ints, index: KeyIndex, low: int, high: int) -> bool:
+    fits = _is_sound(index) and _is(values, np.int32, 1) and len(values) == len(index)
+    return fits and bool(((low <= values) & (values < high)).all())

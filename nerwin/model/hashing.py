@@ -16,6 +16,7 @@ Keys = NDArray[np.uint64]
 BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(BASE, -1, 2**64)
 _SALT = 0xD1B54A32D192ED03
+_MOST_ALIKE = 1000  # keys with the same top bits; chance gives about ten
 SEPARATOR = "\n"
 
 
@@ -79,6 +80,10 @@ class KeyIndex:
 
     def __len__(self) -> int:
         return len(self.keys)
+
+    def is_sound(self) -> bool:
+        """Whether the keys are in order and spread as hashes are, without which `find` is wrong or slow."""
+        return bool((self.keys[:-1] < self.keys[1:]).all() and np.diff(self._first).max() <= _MOST_ALIKE)
 
     def find(self, wanted: Keys) -> Ints:
         """The position of each key, or -1."""

@@ -61,14 +61,18 @@ _shape_codes = _CharacterMap(_shape)
 _digitless_codes = _CharacterMap(lambda character: "0" if character.isdecimal() else character)
 
 
+def _ends(word: str, most: int) -> str:
+    return word if len(word) <= most else word[: most // 2] + word[-most // 2 :]
+
+
 class Spelling:
     """Accents compose, quotes and dashes are straight, and invisible characters are gone in each view."""
 
     def __init__(self, words: Sequence[str]) -> None:
         if max(map(len, words)) > LONGEST_WORD:
-            half = LONGEST_WORD // 2
-            composed = (unicodedata.normalize("NFC", word) for word in words)
-            words = [word if len(word) <= LONGEST_WORD else word[:half] + word[-half:] for word in composed]
+            # Composing takes quadratic time in a run of accents, so it is shown no more than it needs.
+            composed = (unicodedata.normalize("NFC", _ends(word, 8 * LONGEST_WORD)) for word in words)
+            words = [_ends(word, LONGEST_WORD) for word in composed]
         self._text = unicodedata.normalize("NFKC", joined(list(map(_TREEBANK.get, words, words))))
 
     @cached_property

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import partial
 from io import BufferedIOBase
 from itertools import chain
@@ -63,7 +63,7 @@ def tag_files(
     if text_field != "text" and not with_fields:
         raise ConfigError("--text-field needs records with fields; add --from jsonl or --from csv")
 
-    with _opened(output) as stream:
+    with writing(output) as stream:
         terminal = stream.isatty()
         colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         writer = writer_class(output_kind)(tagger.model.fields, with_fields, terminal, colour)
@@ -95,18 +95,6 @@ def _check(options: InputOptions, output: str, kind: str, min_score: float, work
     find_codec(options.encoding)
     if output != STANDARD_STREAM:
         check_writable(output)
-
-
-@contextmanager
-def _opened(output: str) -> Iterator[BufferedIOBase]:
-    with writing(output) as stream:
-        if not output.lower().endswith(".gz"):
-            yield stream
-            return
-        from gzip import GzipFile
-
-        with GzipFile("", "wb", 6, stream, mtime=0) as zipped:
-            yield zipped
 
 
 def _first_record(

@@ -29,7 +29,7 @@ _STARTERS = _set(
     "the a an this that these those there he she it we they i you his her its our their my "
     "in on at for from with by to of as after before but and if when while what however yesterday today"
 )
-_LONGEST_KNOWN_WORD = 40
+LONGEST_KNOWN_WORD = 40
 _LEARNED_STARTERS = 60
 _ENOUGH = 5  # sightings that can overturn a default
 
@@ -73,8 +73,7 @@ class Conventions:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Conventions":
         values: dict[str, Any] = {
-            name: frozenset(map(str, value)) if isinstance(value, list) else value
-            for name, value in saved.items()
+            name: frozenset(value) if isinstance(value, list) else value for name, value in saved.items()
         }
         return cls(**values)
 
@@ -129,7 +128,7 @@ def _clitics(census: Census) -> frozenset[str]:
     alone: Counter[str] = Counter()
     attached: Counter[str] = Counter()
     for word, n in census.marked.items():
-        if "'" in word and len(word) <= _LONGEST_KNOWN_WORD:
+        if "'" in word and len(word) <= LONGEST_KNOWN_WORD:
             head, _, tail = word.lower().rpartition("'")
             if head in ("", "n") and tail.isalpha() and len(tail) <= 5:
                 alone[f"{head}'{tail}"] += n
@@ -189,7 +188,7 @@ def _known_words(census: Census, joins: frozenset[str]) -> frozenset[str]:
     cut = "".join(mark for mark in "-/&" if f"a{mark}a" not in joins)
     exception = re.compile(rf"[^\W\d_]+(?:[\0{re.escape(cut)}][^\W\d_]+|[+#$]+)|&[a-z]+;")
     known.update(word for word, n in census.marked.items() if n > 1 and exception.fullmatch(word))
-    return frozenset(word for word in known if len(word) <= _LONGEST_KNOWN_WORD)
+    return frozenset(word for word in known if len(word) <= LONGEST_KNOWN_WORD)
 
 
 def _starters(census: Census) -> frozenset[str]:

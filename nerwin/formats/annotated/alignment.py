@@ -10,6 +10,7 @@ import numpy as np
 
 from nerwin.formats.annotated.examples import Example, Log
 from nerwin.formats.annotated.overlaps import leave_out
+from nerwin.formats.reading import MOST_SENTENCE_TOKENS, SENTENCE_TOO_LONG
 from nerwin.text.arrays import Ints, bounds_of, owners
 from nerwin.text.corpus import Corpus
 from nerwin.text.tokenizer import Tokenizer
@@ -38,6 +39,10 @@ def align(examples: Sequence[Example], tokenizer: Tokenizer, log: Log) -> Corpus
 
     owner, document_bounds = owners(text_bounds), sentence_bounds.searchsorted(text_bounds)
     lines = np.array([example.source.line for example in examples])[owner]
+    for first in sentence_bounds[:-1][np.diff(sentence_bounds) > MOST_SENTENCE_TOKENS].tolist():
+        raise examples[owner[first]].source.error(
+            f"{SENTENCE_TOO_LONG}; shorten its spans, or split the text"
+        )
     tokens = Tokens(tokenizer.lexicon, ids, sentence_bounds, document_bounds)
     documents = [example.document for example in examples]
     if None in documents:

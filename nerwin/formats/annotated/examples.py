@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from nerwin.errors import DataError, excerpt, place
-from nerwin.formats.reading import Problem
+from nerwin.formats.reading import Problem, is_type_name
 
 Json = Mapping[str, Any]
 
 # The field in which `convert` writes what a tool's format has no place for. Tools pass it through.
 HINTS = "nerwin"
 CODE_POINTS, UTF16 = "code points", "UTF-16 units"
-CONTROL = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Source(NamedTuple):
@@ -93,7 +92,7 @@ def marks_of(spans: Any, source: Source) -> list[Mark]:
             raise source.error(f"a span needs whole numbers as start and end, and a label: {excerpt(span)}")
         for name in (label or [""]) if isinstance(label, list) else [label]:
             # doccano before 1.3 exports a label's number in place of its name.
-            if type(name) not in (str, int) or CONTROL.search(str(name).strip()):
+            if type(name) not in (str, int) or not is_type_name(str(name).strip()):
                 raise source.error(f"{excerpt(name)} cannot be the name of a type")
             marks.append(Mark(start, end, str(name).strip(), quote if isinstance(quote, str) else None))
     return marks

@@ -10,7 +10,7 @@ from nerwin.errors import DataError, excerpt, place
 from nerwin.formats.columns.grid import Grid, grids
 from nerwin.formats.columns.layout import Layout, count
 from nerwin.formats.columns.tags import OUTSIDE_TAGS, is_marked, is_plainly_tag
-from nerwin.formats.reading import Problem
+from nerwin.formats.reading import MOST_SENTENCE_TOKENS, SENTENCE_TOO_LONG, Problem
 from nerwin.text.arrays import Bools, Ints
 from nerwin.text.tokens import Lexicon
 
@@ -45,6 +45,7 @@ class Parser:
         self.problems: list[Problem] = []
         self._bare = not any(map(is_marked, layout.seen_tags))
         self._pending = _DOCUMENT  # the strongest break since the last token
+        self._open_sentence = 0, 0  # its first line, and its tokens so far
         self._last_ids: dict[int, tuple[str, bool]] = {}  # by column: the last id; was the last cell empty?
 
     def parse(self, pieces: Iterable[str]) -> Iterator[Rows]:
@@ -68,12 +69,22 @@ class Parser:
                 opens_sentence = np.array(grid.column(rows, layout.sentence), object) == layout.first_index
             elif layout.sentence is not None:
                 opens_sentence = self._new_ids(grid, rows, layout.sentence)
-            yield Rows(
-                grid, rows, words.replace(b"\t", b" "), opens_sentence | opens_document, opens_document
-            )
+            opens_sentence = opens_sentence | opens_document
+            self._check_lengths(grid.lines[rows], opens_sentence)
+            yield Rows(grid, rows, words.replace(b"\t", b" "), opens_sentence, opens_document)
 
     def refuse(self, grid: Grid, row: int, fault: str) -> NoReturn:
         raise DataError(f"{place(self.path, int(grid.lines[row]))}: {excerpt(grid.text(row))}: {fault}")
+
+    def _check_lengths(self, lines: Ints, opens_sentence: Bools) -> None:
+        (line, held), firsts = self._open_sentence, np.flatnonzero(opens_sentence)
+        lines, lengths = np.append(line, lines[firsts]), np.diff(firsts, prepend=-held, append=len(lines))
+        if lengths.max() > MOST_SENTENCE_TOKENS:
+            raise DataError(
+                f"{place(self.path, int(lines[lengths.argmax()]))}: {SENTENCE_TOO_LONG}; "
+                "put a blank line after each sentence"
+            )
+        self._open_sentence = int(lines[-1]), int(lengths[-1])
 
     def _fits(self, grid: Grid, rows: Ints) -> Bools:
         return (grid.widths[rows] >= self.layout.width) & (grid.filled[rows] <= self.layout.max_width)
@@ -108,12 +119,16 @@ class Parser:
         tagged = self._fits(grid, hashes) & ((self.layout.token == 0) | (grid.sizes(hashes, 0) > 1))
         for column in self.layout.tags:
             tagged &= grid.widths[hashes] > column
-            tagged[tagged] = list(map(self._is_tag, grid.column(hashes[tagged], column)))
+            cells = (grid.column(hashes[tagged], at) for at in (0, column))
+            tagged[tagged] = list(map(self._is_tag, *cells))
         return tagged
 
-    def _is_tag(self, cell: str) -> bool:
-        known = cell in self.layout.seen_tags or cell in OUTSIDE_TAGS
-        return known or is_marked(cell) or (self._bare and cell.isupper())
+    def _is_tag(self, first: str, cell: str) -> bool:
+        if cell in self.layout.seen_tags or cell in OUTSIDE_TAGS or is_marked(cell):
+            return True
+        # Any word can be a bare type, but a comment has a space after its `#`, not a column's end.
+        follows_token = self.layout.token == 0 and self.layout.separator != " " and " " not in first
+        return self._bare and (cell.isupper() or (follows_token and bool(cell)))
 
     def _kind_of_comment(self, grid: Grid, row: int, in_sentence: bool) -> int:
         """Where tokens come first, a seeming comment may be a hashtag that has lost a column."""

@@ -24,9 +24,11 @@ def is_quoted(text: str, separator: str) -> bool | None:
     parts = re.split(quoted_cell(separator), text)
     if any('"' in outside for outside in parts[0::2]):
         return False
+    # From the token `"We` down to the token `go"` are whole rows, not a cell.
+    cells = [cell for cell in parts[1::2] if not ("\n" in cell and (separator == " " or separator in cell))]
     # A spreadsheet quotes a whole column, or else only the cells that need it.
-    whole = 2 * len(parts[1::2]) >= len(re.findall(".+", text)) and separator not in parts[1::2]
-    return whole or any(re.search('[",;]', cell) for cell in parts[1::2])
+    whole = 2 * len(cells) >= len(re.findall(".+", text)) and separator not in cells
+    return whole or any(re.search('[",;]', cell) for cell in cells)
 
 
 class Sample:

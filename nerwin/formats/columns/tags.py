@@ -8,11 +8,11 @@ import numpy as np
 
 from nerwin.errors import DataError, excerpt
 from nerwin.formats.layout_options import LayoutOptions
+from nerwin.formats.reading import LONGEST_TYPE, is_type_name
 from nerwin.text.arrays import Ints
 from nerwin.text.labels import BEGIN, END, INSIDE, ROLES, SINGLE
 
 OUTSIDE_TAGS = ("O", "o", "0")
-MAX_TAG_CHARACTERS = 200
 UNTYPED = "ENTITY"  # the type of tags that are only `B` and `I`
 
 _ROLE_OF = dict(B=BEGIN, I=INSIDE, M=INSIDE, E=END, L=END, S=SINGLE, U=SINGLE, W=SINGLE)  # noqa: C408
@@ -66,7 +66,7 @@ def read_tags(
         style = _BARE
     parts = {}
     for at in entities:
-        match = style.fullmatch(tags[at]) if len(tags[at]) <= MAX_TAG_CHARACTERS else None
+        match = style.fullmatch(tags[at]) if is_type_name(tags[at]) else None
         if not match or _STACKED.search(tags[at]):
             raise DataError(f"{place_of(at)}: {_fault(tags[at], style)}")
         parts[at] = match["mark"].upper(), match["type"] or UNTYPED
@@ -84,7 +84,9 @@ def _fault(tag: str, style: re.Pattern[str]) -> str:
         return f"the tag {excerpt(tag)} is a number; name each number with --tag-names, as in O,B-PER,I-PER"
     if _STACKED.search(tag):
         return f"{excerpt(tag)} is several tags in one; keep one for each token"
-    if len(tag) > MAX_TAG_CHARACTERS:
-        return f"{excerpt(tag)} has over {MAX_TAG_CHARACTERS} characters, too many for a tag"
+    if len(tag) > LONGEST_TYPE:
+        return f"{excerpt(tag)} has over {LONGEST_TYPE} characters, too many for a tag"
+    if not is_type_name(tag):
+        return f"the tag {excerpt(tag)} holds a control character; remove it"
     example = {_PREFIXED: "B-PER", _SUFFIXED: "PER-B", _BARE: "PER"}[style]
     return f"{excerpt(tag)} is not a tag like the file's others, which have the form O or {example}"

@@ -13,7 +13,7 @@ from nerwin.formats.files import with_line_feeds
 from nerwin.formats.inputs.blocks import Block
 from nerwin.formats.inputs.parts import Part, skipped
 from nerwin.formats.json_values import parse_object
-from nerwin.formats.reading import Problem
+from nerwin.formats.reading import MOST_SENTENCE_TOKENS, SENTENCE_TOO_LONG, Problem
 from nerwin.text.arrays import Ints, bounds_of
 from nerwin.text.tokens import Tokens
 
@@ -90,6 +90,11 @@ def _add_token_lines(documents: Documents, part: Part) -> None:
         lines = text.split("\n")
         text = "\n".join(line if " " in line.strip() else " ".join(line.split()) for line in lines)
     lines = list(map(str.strip, (_SPACES.sub(" ", text) if "  " in text else text).split("\n"), repeat(" ")))
+    if len(text) > 2 * MOST_SENTENCE_TOKENS:
+        for at in [at for at, line in enumerate(lines) if line.count(" ") >= MOST_SENTENCE_TOKENS]:
+            cause = f"{SENTENCE_TOO_LONG}; write a sentence a line, or use --from text"
+            documents.problems.append(skipped(part.file, part.line + at, cause))
+            lines[at] = ""
     documents.lines += compress(range(part.line, part.line + len(lines)), lines)
     documents.texts += filter(None, lines)
 

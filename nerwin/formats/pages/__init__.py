@@ -20,7 +20,7 @@ def escaped(text: str) -> str:
 
 
 def _escape(found: re.Match[str]) -> str:
-    return _REFERENCES.get(found[0]) or printable(found[0]).encode("ascii", "backslashreplace").decode()
+    return _REFERENCES.get(found[0]) or printable(found[0])
 
 
 def opening(title: str, script: str) -> str:
