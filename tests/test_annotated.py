@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from nerwin.errors import DataError
 from nerwin.formats.annotated import read_annotated
-from nerwin.formats.label_studio import label_studio_task
 
 TEXT = "Ada Byron flew to Paris."
 SPANS = [(0, 9, "PER"), (18, 23, "LOC")]
@@ -124,9 +123,8 @@ def test_label_studio_skips_and_counts(read):
 
 
 def test_predictions_alone_are_refused(read):
-    entities = [{"start": 0, "end": 3, "text": "Ada", "label": "PER", "score": 0.5}]
     with pytest.raises(DataError, match="no annotated task"):
-        read([label_studio_task(TEXT, entities, {}, predicted=True)])
+        read([task(predictions=[annotation([(0, 3, "PER")])])])
 
 
 def test_ground_truth_wins_then_the_latest(read):

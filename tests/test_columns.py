@@ -247,6 +247,33 @@ def test_options_override_what_is_found(read):
         read(PLAIN, tag_column=5)
 
 
+def test_a_hash_with_a_bare_type_is_a_token_and_a_comment_stays_one(read):
+    text = "# checked, twice\nSo,O\nAda,Person\nleft,O\n\n#,Job Title\n#x,Job Title\nis,O\n"
+    sentences, spans = content(read(text))
+    assert (sentences[1], spans) == (["#", "#x", "is"], [(1, 2, "Person"), (3, 5, "Job Title")])
+
+
+@pytest.mark.parametrize("tag", ["", "\tO", " O"])
+def test_quotes_on_tokens_of_different_rows_enclose_no_cell(tmp_path, tag):
+    words = ['"We', "won", ",", "again", 'today"', "he", "said"]
+    (path := tmp_path / "a.conll").write_text("".join(f"{word}{tag}\n" for word in words))
+    [block] = stream_columns(str(path), "utf-8", LayoutOptions())
+    assert block.tokens(Lexicon()).words() == words
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a\tO\nb\tB-X\x1b\n", r":2: the tag 'B-X\\x1b' holds a control character"),
+        ("a\tO\nb\tO\nc\tO\x1a", ":3: .* holds a control character"),
+        ("sep=,\na,b,c,d\ne,f\ng,\n", "found no column of tags"),
+    ],
+)
+def test_what_fuzzing_found_is_refused(read, text, message):
+    with pytest.raises(DataError, match=message):
+        read(text)
+
+
 def test_lists_folders_and_gzip(tmp_path):
     (tmp_path / "train.conll.gz").write_bytes(gzip.compress(b"Ada B-PER\n"))
     (tmp_path / "test.tsv").write_text("S-LOC\tOslo\n")

@@ -16,6 +16,7 @@ import nerwin
 from nerwin.errors import ModelError, NerwinError
 from nerwin.model import container
 from nerwin.model.container import FORMAT_VERSION, read_container, write_container
+from nerwin.model.data_paths import found_again, stored_path
 
 SAVED = Path(__file__).parent / "models"
 TEXT = (ROOT / "data/sample.txt").read_text("utf-8")
@@ -171,11 +172,15 @@ def test_a_model_holds_no_absolute_path_nor_one_that_leads_by_the_root(tmp_path)
         "output": tmp_path / "m",
     }
     tagger = nerwin.train(config, ["training.epochs=1"])
-    tagger.model.record.data["test"] = [str(Path(tmp_path.anchor, "elsewhere", "secret", "test.conll"))]
+    tagger.model.record.data["test"] = [
+        str(far := Path(tmp_path.anchor, "elsewhere", "secret", "test.conll"))
+    ]
     tagger.save(tmp_path / "m")
     header = json.dumps(content := read_container(str(tmp_path / "m"))[0])
-    assert content["record"]["data"] == {"dev": ["dev.conll"]}
+    assert content["record"]["data"]["dev"] == ["dev.conll"]
     assert tmp_path.name not in header and "secret" not in header
+    near = os.path.normpath(far.parent / stored_path(str(tmp_path / "dev.conll"), far.parent))
+    assert tmp_path.name not in near and found_again(near) == str(tmp_path / "dev.conll")
 
 
 def test_a_failed_save_leaves_the_old_model(model_path, tmp_path, monkeypatch):

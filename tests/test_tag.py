@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 
 import nerwin
 from nerwin.formats.inputs import blocks
-from nerwin.formats.label_studio import label_studio_task
 from nerwin.formats.writers import OUTPUT_KINDS
 from nerwin.tagging.pipeline import tag_files
 
@@ -248,16 +247,19 @@ def test_label_studio_tasks_are_those_of_the_format_in_the_models_field_names(ta
     texts = ['"She" flew from Paris to London.', "", "She lives in London."]
     source = write(tmp_path / "a.lines", "\n".join(texts))
     tag_files(renamed, source, tmp_path / "a.json")
-    assert json.loads((tmp_path / "a.json").read_bytes()) == [
-        label_studio_task(
-            text,
-            [e._asdict() for e in tagger.tag(text)],
-            fields,
-            {"file": str(source), "line": line},
-            predicted=True,
-        )
-        for line, text in enumerate(texts, 1)
-    ]
+    tasks = json.loads((tmp_path / "a.json").read_bytes())
+    for line, (task, text) in enumerate(zip(tasks, texts, strict=True), 1):
+        found, control = tagger.tag(text), {"from_name": 'n"er', "to_name": "story", "type": "labels"}
+        values = [{"start": e.start, "end": e.end, "text": e.text, "labels": [e.label]} for e in found]
+        result = [
+            {"id": f"e{at}", **control, "value": value, "score": found[at].score}
+            for at, value in enumerate(values)
+        ]
+        lowest = {"score": min(e.score for e in found)} if found else {}
+        assert task == {
+            "data": {"file": str(source), "line": line, "body": text},
+            "predictions": [{"model_version": "nerwin", "result": result, **lowest}],
+        }
 
 
 @pytest.mark.parametrize("kind", ["text", "lines", "tokens", "conll", "jsonl", "csv"])

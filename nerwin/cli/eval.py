@@ -105,8 +105,10 @@ def _show(evaluation: "Evaluation", as_json: bool, errors: bool) -> None:
 
 def _configured_files(record: "Record") -> list[str]:
     """The model's test data if it is at hand, else its dev data."""
+    from nerwin.model.data_paths import found_again
+
     for split in ("test", "dev"):
-        paths = record.data.get(split) or []
+        paths = list(map(found_again, record.data.get(split, [])))
         if missing := [path for path in paths if not _is_at_hand(path)]:
             say(f"the model's {split} file is no longer at {missing[0]}")
         elif paths:

@@ -1,8 +1,7 @@
 """A config as it was written: nested text, and where each key came from."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,8 +11,7 @@ from nerwin.formats.files import ENCODING_ADVICE, read_pieces
 if TYPE_CHECKING:
     import yaml
 
-MOST_CHARACTERS = 1 << 20
-MOST_VALUES = 100_000  # with aliases written out
+MOST_CHARACTERS, MOST_VALUES = 1 << 20, 100_000  # also with aliases written out
 MOST_DEPTH = 8
 SHORT = ""  # the key of a section's short form, such as `loss: hinge`, once `--set` has added to it
 
@@ -92,13 +90,17 @@ class Settings:
         def where(mark: Any) -> str:
             return origin.place if origin.is_override else place(origin.place, mark.line + 1 if mark else 0)
 
-        def plain(node: "yaml.Node", key: Key, seen: Iterator[int]) -> Any:
-            if next(seen) > MOST_VALUES or len(key) > MOST_DEPTH:
+        values = characters = 0
+
+        def plain(node: "yaml.Node", key: Key) -> Any:
+            nonlocal values, characters
+            values, characters = values + 1, characters + len(node.value) * isinstance(node.value, str)
+            if values > MOST_VALUES or characters > MOST_CHARACTERS or len(key) > MOST_DEPTH:
                 raise ConfigError(f"{where(node.start_mark)}: is too large or too deeply nested for a config")
             if isinstance(node, yaml.ScalarNode):
                 return None if node.tag.endswith(":null") else node.value
             if isinstance(node, yaml.SequenceNode):
-                return [plain(item, (*key, str(at)), seen) for at, item in enumerate(node.value)]
+                return [plain(item, (*key, str(at))) for at, item in enumerate(node.value)]
             mapping: dict[str, Any] = {}
             for name, value in node.value:
                 if not isinstance(name, yaml.ScalarNode):
@@ -108,7 +110,7 @@ class Settings:
                         f"{where(name.start_mark)}: the key {excerpt(name.value)} is given twice"
                     )
                 self.origins[*key, name.value] = origin._replace(place=where(name.start_mark))
-                mapping[name.value] = plain(value, (*key, name.value), seen)
+                mapping[name.value] = plain(value, (*key, name.value))
             return mapping
 
         try:
@@ -117,7 +119,7 @@ class Settings:
             root = yaml.compose("\n".join(line.rstrip() for line in lines), yaml.SafeLoader)
         except RecursionError:
             raise ConfigError(f"{origin.place}: is too deeply nested for a config") from None
-        except yaml.YAMLError as error:
+        except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two from `\UFFFFFFFF`
             problem = getattr(error, "problem", None) or str(error).splitlines()[0]
             if "'\\t'" in problem:
                 problem = "a tab stands where YAML wants spaces"
@@ -126,4 +128,4 @@ class Settings:
             raise ConfigError(
                 f"{where(getattr(error, 'problem_mark', None))}: not valid YAML: {problem}"
             ) from None
-        return root and plain(root, key, count())
+        return root and plain(root, key)

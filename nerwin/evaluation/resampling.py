@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerwin.evaluation.scores import pair_up
+from nerwin.evaluation.scores import are_right
 from nerwin.text.arrays import Floats, Ints
 from nerwin.text.corpus import Corpus
 from nerwin.text.tokens import Spans
@@ -52,8 +52,7 @@ class Resampler:
     def _counts(self, predicted: Spans) -> Floats:
         """(pools, 2): the numerator and the denominator of F1."""
         gold = self._gold
-        ours, theirs = pair_up(gold, predicted)
-        correct = gold.starts[ours[gold.types[ours] == predicted.types[theirs]]]
+        correct = predicted.starts[are_right(predicted, gold)]
         columns = 2 * self._per_unit(correct), self._per_unit(gold.starts) + self._per_unit(predicted.starts)
         return np.stack([np.bincount(self._pool_of, column) for column in columns], 1)
 

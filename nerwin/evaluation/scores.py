@@ -78,9 +78,9 @@ def _numbered_alike(one: Spans, other: Spans) -> tuple[Spans, Spans]:
 def are_right(predicted: Spans, gold: Spans) -> Bools:
     """An entity is right if its start, end and type all are."""
     predicted, gold = _numbered_alike(predicted, gold)
-    _, ours, theirs = np.intersect1d(predicted.starts, gold.starts, assume_unique=True, return_indices=True)
+    ours, theirs = pair_up(gold, predicted)
     right = np.zeros(len(predicted.starts), bool)
-    right[ours] = (predicted.ends[ours] == gold.ends[theirs]) & (predicted.types[ours] == gold.types[theirs])
+    right[theirs] = gold.types[ours] == predicted.types[theirs]
     return right
 
 

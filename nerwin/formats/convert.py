@@ -18,7 +18,7 @@ from nerwin.text.locations import locations
 
 DOCUMENT_START = "-DOCSTART-"
 LINES_A_PIECE = 4096
-_NOT_FOR_COLUMNS = re.compile(f"[\0\t\n\r\ud800-\udfff]|^{DOCUMENT_START}$")
+_NOT_FOR_COLUMNS = re.compile(f"[\0\t\n\r\ud800-\udfff]|{DOCUMENT_START}")
 
 
 def converted(corpus: Corpus, kind: str, scheme: str = "iob2") -> Iterator[bytes]:

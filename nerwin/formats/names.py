@@ -4,9 +4,8 @@ import re
 
 from nerwin.errors import DataError, place
 from nerwin.formats.files import count_line_ends, extension, find_files, read_pieces, with_line_feeds
-from nerwin.formats.tables import Table, row_syntax
+from nerwin.formats.tables import DECLARED_DELIMITER, Table, row_syntax
 
-_DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE).match
 _QUOTED = re.compile(r'(?<![^\n,;\t]) *+"(?:[^"]++|"")*+"')
 _HEADINGS = ("name", "names")
 _HEADER_ROWS = 10  # how far down, below title rows, a heading may be
@@ -25,8 +24,8 @@ def read_names(path: str, encoding: str = "utf-8") -> list[str]:
 
 
 def _name_column(text: str, file: str) -> list[str]:
-    if declared := _DECLARED(text):
-        delimiter, text = declared[1], text[declared.end() :]
+    if declared := DECLARED_DELIMITER.match(text):
+        delimiter, text = declared[1], text[declared.end() - 1 :]
     else:
         delimiter = "\t" if extension(file) == "tsv" else _delimiter(text, file)
     sound = row_syntax(delimiter, True).many_rows.match(text)

@@ -13,7 +13,7 @@ from nerwin.errors import DataError, excerpt, place, suggest
 DELIMITERS = ",;\t|"
 HEADER_ROWS = 50  # how far down the header may be
 _ONE_COLUMN = "\0"  # as a delimiter: decoded files never hold it
-_DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*(?:\r\n?|\n)', re.IGNORECASE)
+DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?[,;\t ]*(?:\r\n?|\n)', re.IGNORECASE)
 
 
 class Table(NamedTuple):
@@ -56,7 +56,7 @@ def row_syntax(delimiter: str, padded: bool) -> RowSyntax:
 
 def find_table(head: str, column: str, file: str) -> tuple[Table, int]:
     """The table whose header names `column`, and how many lines of `head` come before its first row."""
-    declared = _DECLARED.match(head)
+    declared = DECLARED_DELIMITER.match(head)
     skipped, body = (1, head[declared.end() :]) if declared else (0, head)
     found, widest = [], list[str]()
     for delimiter in declared[1] if declared else DELIMITERS:

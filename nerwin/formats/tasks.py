@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from nerwin.formats.annotated.examples import HINTS, UTF16
 from nerwin.formats.annotated.offsets import COUNTED_DIFFERENTLY, offsets_in
-from nerwin.formats.label_studio import label_studio_task
+from nerwin.formats.label_studio import DEFAULT_FIELDS
 from nerwin.text.arrays import owners
 from nerwin.text.corpus import Corpus
 
@@ -61,7 +61,13 @@ def as_jsonl(task: Task, fields: Mapping[str, str]) -> dict[str, Any]:
 
 
 def as_label_studio(task: Task, fields: Mapping[str, str]) -> dict[str, Any]:
-    return label_studio_task(task.text, task.entities(), fields, task.extras(), predicted=False)
+    names = {**DEFAULT_FIELDS, **fields}
+    control = {"from_name": names["from_name"], "to_name": names["to_name"], "type": "labels"}
+    regions = []
+    for number, entity in enumerate(task.entities()):
+        entity["labels"] = [entity.pop("label")]
+        regions.append({"id": f"e{number}", **control, "value": entity})
+    return {"data": {**task.extras(), names["data_key"]: task.text}, "annotations": [{"result": regions}]}
 
 
 def as_doccano(task: Task, fields: Mapping[str, str]) -> dict[str, Any]:

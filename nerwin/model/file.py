@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from nerwin.errors import ModelError
-from nerwin.formats.files import NLTK_PREFIX, relative_path
+from nerwin.formats.files import NLTK_PREFIX
 from nerwin.model.container import Arrays, read_container, write_container
+from nerwin.model.data_paths import stored_path
 from nerwin.model.features import FIRST_FEATURE, Featurizer
 from nerwin.model.fixed_point import from_steps, to_steps
 from nerwin.model.gazetteer import Gazetteer
@@ -43,10 +44,9 @@ def save_model(model: Model, path: str) -> None:
         arrays |= {"gazetteer.keys": gazetteer.index.keys, "gazetteer.kinds": gazetteer.kinds}
     arrays |= {f"memory.{name}": keys for name, keys in vars(model.memory).items()}
     folder = Path(path).resolve().parent
-    ways = {
-        split: [relative_path(file, folder) for file in files] for split, files in model.record.data.items()
+    data = {
+        split: [stored_path(file, folder) for file in files] for split, files in model.record.data.items()
     }
-    data = {split: list(filter(None, files)) for split, files in ways.items() if all(files)}
     content = {
         "types": model.types,
         "activation": model.network.activation,

@@ -8,10 +8,9 @@ from nerwin.errors import DataError
 from nerwin.formats.columns.choose import Chooser
 from nerwin.formats.columns.grid import MAX_LINE_CHARACTERS, check_line_length
 from nerwin.formats.columns.layout import Layout, Wanted
-from nerwin.formats.columns.sample import Sample, is_quoted
+from nerwin.formats.columns.sample import SAMPLE_ROWS, Sample, is_quoted
 from nerwin.formats.layout_options import SEPARATORS, LayoutOptions
 
-SAMPLE_ROWS = 2000
 _ROW = re.compile(r"^[ \t]*+[^#\s].*+\n", re.MULTILINE)
 
 

@@ -11,6 +11,7 @@ from nerwin.formats.columns.rows import DOCUMENT_MARK, hash_rows
 from nerwin.formats.columns.tags import OUTSIDE_TAGS, is_marked, is_plainly_tag, type_of
 from nerwin.text.arrays import Ints
 
+SAMPLE_ROWS = 2000
 MAX_TITLE_ROWS = 30
 MAX_COLUMNS = 200  # later ones are never looked at
 
@@ -46,7 +47,7 @@ class Sample:
                 break
         wanted = (grid.filled > 0) & (grid.lines > self.skip_lines)
         wanted[grid.rows_matching(DOCUMENT_MARK)] = False
-        rows = np.flatnonzero(wanted)
+        rows = np.flatnonzero(wanted)[:SAMPLE_ROWS]
         wanted[hash_rows(grid)] = False
         plain = np.flatnonzero(wanted)
         tagged = (
@@ -65,7 +66,7 @@ class Sample:
         self.width, self.max_width = _usual(grid.filled[rows]), _usual(grid.widths[rows])
         if len(self.names) < self.width:  # as in R's tables, whose header leaves out the row names
             self.names = []
-        self.max_width = max(self.max_width, len(self.names))
+        self.max_width = max(self.max_width, self.width, len(self.names))
         self.regular = rows[(grid.widths[rows] >= self.width) & (grid.filled[rows] <= self.max_width)]
         self.columns = [
             Profile(at, self.names[at] if at < len(self.names) else "", self._cells(at))

@@ -1,6 +1,6 @@
 """One JSON array of Label Studio tasks with pre-annotations, a task a line.
 
-Dumping `label_studio_task`'s dicts would take as long as tagging; a test holds this text equal to them.
+It is written as text, because dumping dicts would take as long as tagging.
 """
 
 from itertools import pairwise, repeat
