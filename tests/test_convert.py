@@ -90,6 +90,12 @@ def test_raw_text_and_its_spans_survive_each_tool(through, tmp_path_factory, kin
     assert list(map(json.loads, b"".join(converted(back, "jsonl")).splitlines())) == records
 
 
+def test_hints_survive_a_data_frame_and_an_editor(run):
+    record = {"text": "Ada\xa0left.", "entities": [], "nerwin": {"document": 1.0}}
+    result = run("convert", "-", "--from", "jsonl", "--to", "conll", stdin=json.dumps(record))
+    assert result.stdout == "Ada\tO\nleft.\tO\n\n"
+
+
 def test_the_forms_that_the_tools_import(run):
     Path("a.jsonl").write_text(
         json.dumps({"text": "😀 Ada", "entities": [{"start": 2, "end": 5, "label": "PER"}]})

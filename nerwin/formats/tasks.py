@@ -51,7 +51,7 @@ def tasks_of(corpus: Corpus) -> Iterator[Task]:
         following = list(accumulate([len(word) + 1 for word in words], initial=0))
         starts, ends = following[:-1], [start - 1 for start in following[1:]]
         hints: dict[str, Any] = {"document": document + 1}
-        if "" in words or text.count(" ") >= len(words):
+        if text.split() != words:
             hints["tokens"] = list(zip(starts, ends))
         yield Task(text, starts, ends, own, hints)
 

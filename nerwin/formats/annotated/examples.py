@@ -133,20 +133,11 @@ def example_of(source: Source, fields: Json, key: str, marks: list[Mark]) -> Exa
     example = Example(source, text, marks)
     if isinstance(hints := fields.get(HINTS), dict):
         example.unit = hints.get("offsets", CODE_POINTS)
-        if type(hints.get("document")) is int:
-            tokens = hints.get("tokens") or spaced_tokens(text)
+        if (document := whole_number(hints.get("document"))) is not None:
+            tokens = hints.get("tokens") or [word.span() for word in re.finditer(r"\S+", text)]
             if is_cut_of(tokens, text):
-                example.document, example.tokens = hints["document"], tokens
+                example.document, example.tokens = document, tokens
     return example
-
-
-def spaced_tokens(text: str) -> list[tuple[int, int]]:
-    tokens, start = [], 0
-    for word in text.split(" "):
-        if word:
-            tokens.append((start, start + len(word)))
-        start += len(word) + 1
-    return tokens
 
 
 def is_cut_of(tokens: Any, text: str) -> bool:
