@@ -7,11 +7,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import ROOT
 
 from nerwin.formats import files, gzipped
 from nerwin.formats.reading import MOST_SENTENCE_TOKENS
+from nerwin.model.gazetteer import Gazetteer
+from nerwin.text.tokens import Lexicon, Tokens
 
 READERS = {
     "init": "init {}",
@@ -64,6 +67,13 @@ def test_a_huge_sentence_of_tokens_is_skipped_and_the_rest_tagged(run):
     result = run("tag", "--from", "tokens", stdin="before\n" + "a " * 1_000_000 + "\nafter\n")
     assert (result.exit_code, result.stdout) == (1, "before\nafter\n")
     assert result.stderr.startswith("-:2: skipped: a sentence of over")
+
+
+def test_a_name_too_long_to_find_is_not_stored():
+    names = Tokens.of_sentences([["a"] * 1_000_000], Lexicon())
+    gazetteer = Gazetteer.build({"X": names})
+    assert len(gazetteer.index) == 0
+    assert not gazetteer.marks(np.ones(3, np.uint64), np.array([0, 3])).any()
 
 
 def test_a_span_cannot_make_a_huge_sentence(run):

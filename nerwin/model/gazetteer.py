@@ -33,6 +33,7 @@ class Gazetteer:
             bounds = tokens.sentence_bounds[tokens.document_bounds]
             words = Spelling(tokens.lexicon.words).folded.whole()[tokens.ids]
             at, ends, keys = bounds[:-1], bounds[1:], np.zeros(len(bounds) - 1, np.uint64)
+            ends = np.where(ends - at > LONGEST_NAME, at, ends)  # such a name could never be found
             while (going := at < ends).any():
                 at, ends, keys = at[going], ends[going], keys[going]
                 at, keys = at + 1, combined(keys, words[at])
