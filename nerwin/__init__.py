@@ -6,7 +6,7 @@ tagger.tag("Ada flew to Paris.")
 
 TYPE_CHECKING = False  # spares start-up the import of `typing`
 if TYPE_CHECKING:
-    from nerwin.api import evaluate, evaluate_predictions, find_suspects, load, train, tune
+    from nerwin.api import distill, evaluate, evaluate_predictions, find_suspects, load, train, tune
     from nerwin.errors import NerwinError
     from nerwin.evaluation.analysis import Evaluation
     from nerwin.evaluation.scores import Scores
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Entity", "Evaluation", "LayoutOptions", "NerwinError", "Scores", "Suspect", "Tagger", "Tuning",
-    "evaluate", "evaluate_predictions", "find_suspects", "load", "tag_files", "train", "tune",
+    "distill", "evaluate", "evaluate_predictions", "find_suspects", "load", "tag_files", "train", "tune",
 ]  # fmt: skip
 
 _HOMES = {
@@ -35,12 +35,14 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module 'nerwin' has no attribute {name!r}")
-    from importlib import import_module
+if not TYPE_CHECKING:  # or a type checker would accept any name
 
-    return getattr(import_module(f"nerwin.{_HOMES.get(name, 'api')}"), name)
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'nerwin' has no attribute {name!r}")
+        from importlib import import_module
+
+        return getattr(import_module(f"nerwin.{_HOMES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

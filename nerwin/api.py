@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from nerwin.formats.files import AnyPath, path_list
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from nerwin.evaluation.analysis import Evaluation
     from nerwin.evaluation.suspects import Suspect
     from nerwin.runs.tuning import Tuning
+    from nerwin.training.progress import Listener
 
 
 def load(path: AnyPath | None = None) -> Tagger:
@@ -29,9 +30,8 @@ def train(config: "ConfigSource", overrides: Sequence[str] = (), *, verbose: boo
     """
     from nerwin.config import load_config
     from nerwin.runs.train import train_model
-    from nerwin.training.progress import Listener, Printer
 
-    return Tagger(train_model(load_config(config, overrides), Printer() if verbose else Listener()))
+    return Tagger(train_model(load_config(config, overrides), _listener(verbose)))
 
 
 def evaluate(
@@ -105,10 +105,47 @@ def tune(
     """Search for better settings on dev. The result's `config` is a mapping that `train` takes."""
     from nerwin.config import load_config
     from nerwin.runs.tuning import tune_config
+
+    return tune_config(load_config(config, overrides), seconds, _listener(verbose), max(workers, 1))
+
+
+def distill(
+    text: AnyPath | Sequence[AnyPath],
+    teacher: AnyPath,
+    config: "ConfigSource | None" = None,
+    overrides: Sequence[str] = (),
+    *,
+    max_tokens: int | None = None,
+    gold: AnyPath | Sequence[AnyPath] = (),
+    dev: AnyPath | Sequence[AnyPath] = (),
+    gold_weight: float | None = None,
+    rename: Mapping[str, str] | None = None,
+    input_kind: str | None = None,
+    text_field: str = "text",
+    encoding: str = "utf-8",
+    layout: LayoutOptions | None = None,
+    verbose: bool = False,
+) -> Tagger:
+    """Train on files of text that a Hugging Face model labels. The corpus that `config` names is not used.
+
+    `rename` is the command's `--map`. `encoding` and `layout` are the text's; the gold's are the config's.
+    """
+    from nerwin.config import load_student_config
+    from nerwin.config.presets import preset_path
+    from nerwin.formats.inputs import InputOptions
+    from nerwin.runs.distill import Request, distill_model
+
+    reading = InputOptions(input_kind, text_field, encoding, layout or LayoutOptions())
+    labelled = path_list(gold), path_list(dev), gold_weight
+    request = Request(path_list(text), os.fspath(teacher), reading, max_tokens, *labelled, rename or {})
+    settings = load_student_config(preset_path("student") if config is None else config, overrides)
+    return Tagger(distill_model(request, settings, _listener(verbose)))
+
+
+def _listener(verbose: bool) -> "Listener":
     from nerwin.training.progress import Listener, Printer
 
-    listener = Printer() if verbose else Listener()
-    return tune_config(load_config(config, overrides), seconds, listener, max(workers, 1))
+    return Printer() if verbose else Listener()
 
 
 def _with_warnings(evaluation: "Evaluation") -> "Evaluation":

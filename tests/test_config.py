@@ -36,7 +36,7 @@ def test_defaults_short_forms_and_numbers(load):
 
 def test_paths_follow_the_file_and_overrides_the_working_folder(load):
     config = load("output: m.nerwin")
-    assert [Path(p) for p in (*config.data.train, config.output)] == [
+    assert [Path(p) for p in (*config.data.files, config.output)] == [
         Path("sub/a.conll"),
         Path("sub/m.nerwin"),
     ]
@@ -95,6 +95,8 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("x: " + "[" * 5000, "too deeply nested"),
         ("x: &x [*x]", "too large or too deeply nested"),
         (BOMB, "too large"),
+        ("y: [&y " + "y" * 100_000 + ", *y" * 20 + "]", "too large"),
+        ('x: "\\UFFFFFFFF"', "not valid YAML"),
     ],
     ids=lambda value: value[:20],
 )

@@ -11,6 +11,7 @@ LAYERS = [
     "api",
     "runs",
     "config",
+    "distillation",
     "training",
     "evaluation",
     "tagging",

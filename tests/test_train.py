@@ -8,11 +8,12 @@ import pytest
 from conftest import ROOT
 
 import nerwin
+from nerwin.config import load_config
 from nerwin.formats.corpora import read_corpus
 from nerwin.model.network import Network
 from nerwin.text.arrays import owners
 from nerwin.text.corpus import join
-from nerwin.training import holdout
+from nerwin.training import holdout, quick
 from nerwin.training.losses import LOSSES
 
 DEFAULT = ROOT / "configs/default.yaml"
@@ -126,17 +127,20 @@ def test_without_dev_a_share_is_held_out_and_the_model_refitted(run):
     assert "held-out" in run("eval").output
 
 
+def split(corpus):
+    everyone = np.ones(corpus.tokens.sentence_count, bool)
+    held = holdout.held_sentences(corpus.tokens, everyone, np.random.default_rng(0))
+    return (~held).nonzero()[0], held.nonzero()[0]
+
+
 def test_held_out_documents_are_whole_and_duplicates_stay_together():
     corpus = read_corpus([str(ROOT / "data/train.conll")]).corpus
-    kept, held = holdout.split(corpus, np.random.default_rng(0))
+    kept, held = split(corpus)
     documents = owners(corpus.tokens.document_bounds)
     assert not {*documents[kept]} & {*documents[held]}
     assert 0.07 < len(held) / (len(kept) + len(held)) < 0.13
     twice = join([corpus, corpus])
-    sides = [
-        {tuple(words) for words in twice.select(side).tokens.sentences()}
-        for side in holdout.split(twice, np.random.default_rng(0))
-    ]
+    sides = [{tuple(words) for words in twice.select(side).tokens.sentences()} for side in split(twice)]
     assert all(sides) and not sides[0] & sides[1]
 
 
@@ -149,7 +153,7 @@ def test_held_out_documents_are_whole_and_duplicates_stay_together():
         (["--set", "data.train=none.conll"], 2, "there is no file none.conll"),
         (["--output", "none/m"], 2, "there is no folder none"),
         (["--output", "genes.conll"], 2, "is not a nerwin model"),
-        (["--set", "data.train=genes.conll", "--output", "genes.conll"], 2, "is also an input"),
+        (["--set", "data.train=genes.conll", "--output", "genes.conll"], 2, "is both an input"),
     ],
 )
 def test_a_failed_run_says_why_and_leaves_the_old_model(run, model_path, arguments, status, message):
@@ -166,3 +170,26 @@ def test_conll2003(corpora):
     folder = corpora / "conll2003"
     tagger = nerwin.train({"data": {"train": folder / "train.txt", "dev": folder / "dev.txt"}})
     assert nerwin.evaluate(tagger, folder / "dev.txt").f1 > 0.90
+
+
+def disagreeing_corpora(folder):
+    """Two files that give the same name another type."""
+    for name in ("LOC", "ORG"):
+        rows = (f"We\tO\nsaw\tO\nAvalon\tB-{name}\non\tO\nday\tO\n{day}\tO\n" for day in range(60))
+        (folder / name).write_text("\n".join(rows))
+    return [str(folder / name) for name in ("LOC", "ORG")]
+
+
+@pytest.mark.parametrize(("weights", "winner"), [((10, 1), "LOC"), ((0.1, 1), "ORG")])
+def test_the_heavier_entry_wins_and_alone_is_held_out(tmp_path, weights, winner):
+    files = disagreeing_corpora(tmp_path)
+    train = [{"file": file, "weight": weight} for file, weight in zip(files, weights)]
+    tagger = nerwin.train({"data": {"train": train}, "training": {"epochs": 2}})
+    assert tagger.tag_tokens([["We", "saw", "Avalon", "on", "day", "7"]])[0][2] == f"B-{winner}"
+    scored = tagger.model.record.scores["held-out"]["labels"]
+    assert [name for name, scores in scored.items() if scores["support"]] == [winner]
+    assert {"file": "LOC", "weight": weights[0]} in tagger.model.record.config["data"]["train"]
+
+
+def test_the_quick_recipe_is_the_fast_preset():
+    assert load_config(ROOT / "configs/fast.yaml").recipe == quick.RECIPE

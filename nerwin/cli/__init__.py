@@ -15,7 +15,7 @@ from nerwin.cli.common import say
 from nerwin.errors import NerwinError, suggest
 from nerwin.tagging.progress import quiet
 
-COMMANDS = ("init", "check", "train", "tag", "eval", "tune", "info", "convert")
+COMMANDS = ("init", "check", "train", "tag", "eval", "tune", "distill", "info", "convert")
 # An argument names a file, and so does an option with one of these words for its value.
 _PATH_WORDS = {"FILE", "FOLDER", "MODEL", "CONFIG"}
 

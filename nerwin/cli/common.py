@@ -6,6 +6,7 @@ import shlex
 
 import click
 
+from nerwin.formats.inputs import INPUT_KINDS
 from nerwin.tagging.progress import say as say
 from nerwin.text.terminal import printable
 
@@ -13,6 +14,15 @@ encoding_option = click.option(
     "--encoding",
     metavar="NAME",
     help="Python codec of files without a byte-order mark.  [default: utf-8]",
+)
+input_kind_option = click.option(
+    "--from",
+    "input_kind",
+    type=click.Choice(list(INPUT_KINDS), case_sensitive=False),
+    help="What the input is.  [default: by its extension, else text]",
+)
+text_field_option = click.option(
+    "--text-field", default="text", metavar="NAME", help="Where jsonl or csv has its text.", show_default=True
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 model_option = click.option(

@@ -2,10 +2,9 @@ import sys
 
 import click
 
-from nerwin.cli.common import encoding_option, model_option, say
+from nerwin.cli.common import encoding_option, input_kind_option, model_option, say, text_field_option
 from nerwin.cli.layout import layout_options
 from nerwin.errors import DataError
-from nerwin.formats.inputs import INPUT_KINDS
 from nerwin.formats.layout_options import LayoutOptions
 from nerwin.formats.writers import OUTPUT_KINDS
 from nerwin.tagging.progress import quiet
@@ -14,21 +13,14 @@ from nerwin.tagging.progress import quiet
 @click.command("tag", short_help="Find the entities in text.")
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @model_option
-@click.option(
-    "--from",
-    "input_kind",
-    type=click.Choice(list(INPUT_KINDS), case_sensitive=False),
-    help="What the input is.  [default: by its extension, else text]",
-)
+@input_kind_option
 @click.option(
     "--to",
     "output_kind",
     type=click.Choice(list(OUTPUT_KINDS), case_sensitive=False),
     help="What to write.  [default: by the extension of --output, else text]",
 )
-@click.option(
-    "--text-field", default="text", metavar="NAME", help="Where jsonl or csv has its text.", show_default=True
-)
+@text_field_option
 @click.option(
     "-o",
     "--output",

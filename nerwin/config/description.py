@@ -6,7 +6,7 @@ from inspect import getdoc
 from pathlib import PurePath
 from typing import Any, get_args, get_origin
 
-from nerwin.config.schema import Config
+from nerwin.config.schema import Config, TrainingData
 from nerwin.config.validation import NAMED_SOURCES, name_of, without_none
 
 
@@ -29,6 +29,8 @@ def describe(section: Any, shown: Callable[[str], str] = _file_name) -> dict[str
 
 
 def _plain(value: Any, is_path: bool, shown: Callable[[str], str]) -> Any:
+    if isinstance(value, TrainingData) and value == TrainingData(value.file):
+        return shown(value.file)
     if is_dataclass(value):
         return describe(value, shown)
     if isinstance(value, tuple):

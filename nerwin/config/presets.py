@@ -16,12 +16,17 @@ def preset_names() -> list[str]:
     return sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml"))
 
 
+def preset_path(name: str) -> str:
+    if name not in preset_names():
+        raise ConfigError(f"unknown preset {excerpt(name)}; {suggest(name, preset_names())}")
+    return str(files("nerwin.presets") / f"{name}.yaml")
+
+
 def config_text(preset: str, data: dict[str, Any], folder: Path, remarks: list[str]) -> str:
     """The preset with its `data` section replaced, for a file in `folder`."""
     import yaml
 
-    if preset not in preset_names():
-        raise ConfigError(f"unknown preset {excerpt(preset)}; {suggest(preset, preset_names())}")
+    text = Path(preset_path(preset)).read_text("utf-8")
     data = data | {
         split: _seen_from(folder, data[split]) for split in ("train", "dev", "test") if split in data
     }
@@ -30,9 +35,7 @@ def config_text(preset: str, data: dict[str, Any], folder: Path, remarks: list[s
         lines.append("  # dev: dev.conll  # without one, a tenth of train is held out and the model refitted")
     comments = ["# " + " ".join(remark.split()) for remark in remarks]
     section = "\n".join([*comments, "data:  # paths are relative to this file", *lines, ""])
-    return _DATA_SECTION.sub(
-        lambda _: section, files("nerwin.presets").joinpath(f"{preset}.yaml").read_text("utf-8")
-    )
+    return _DATA_SECTION.sub(lambda _: section, text)
 
 
 def _seen_from(folder: Path, path: str) -> str:

@@ -13,8 +13,16 @@ from nerwin.training.regularizers import L2, REGULARIZERS, Regularizer
 
 
 @dataclass(frozen=True)
+class TrainingData:
+    file: str = option(help="A file, a folder or an `nltk:` name.", path=True)
+    weight: float = option(
+        1.0, "How often it is visited, beside the others. Only the heaviest are held out.", above=0
+    )
+
+
+@dataclass(frozen=True)
 class DataOptions:
-    train: tuple[str, ...] = option(help="The corpus: files, folders or `nltk:` names.", path=True)
+    train: tuple[TrainingData, ...] = option(help="The corpus: one entry or a list of them.")
     dev: tuple[str, ...] = option(
         (), "Chooses the epoch. Without it a share of train is held out.", path=True
     )
@@ -22,6 +30,11 @@ class DataOptions:
     old: tuple[str, ...] = option((), "The corpus of `training.start_from`, to be mixed in.", path=True)
     encoding: str = option("utf-8", "The Python codec of files without a byte-order mark.")
     layout: LayoutOptions = option(LayoutOptions())
+
+    @property
+    def files(self) -> list[str]:
+        """Of every split, those to train on first."""
+        return [*(entry.file for entry in self.train), *self.dev, *self.test, *self.old]
 
 
 @dataclass(frozen=True)
@@ -45,3 +58,9 @@ class Config:
     @property
     def recipe(self) -> Recipe:
         return Recipe(self.model, self.loss, self.regularizer, self.training)
+
+    @property
+    def inputs(self) -> list[str]:
+        """The files and folders that a run reads, but for a model that it goes on from."""
+        lists = (file for names in (self.gazetteers or {}).values() for file in names.file)
+        return [*self.data.files, *(options.source for options in self.embeddings), *lists]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from nerwin.evaluation.report import format_summary
+from nerwin.evaluation.report import format_summary, percent
 from nerwin.evaluation.scores import Scores
 from nerwin.model.container import FORMAT_VERSION
 from nerwin.model.file import load_model
@@ -28,6 +28,13 @@ def model_report(path: str) -> dict[str, Any]:
     }
 
 
+def score_lines(scores: dict[str, Any], config: dict[str, Any]) -> list[str]:
+    lines = [format_summary(split, Scores.from_json(own)) for split, own in scores.items()]
+    if (agreement := (config.get("teacher") or {}).get("agreement")) is not None:
+        lines.append(f"agreement with the teacher on held-out text: {percent(agreement)}")
+    return lines
+
+
 def format_model_report(report: dict[str, Any]) -> str:
     import yaml
 
@@ -38,7 +45,7 @@ def format_model_report(report: dict[str, Any]) -> str:
         f"size: {report['features']:,} features, {report['weights']:,} weights{pretrained}",
         f"weights that are exactly zero: {report['zero_share']:.1%}",
         "trained on: " + ", ".join(f"{count:,} {name}" for name, count in report["trained_on"].items()),
-        *(format_summary(split, Scores.from_json(scores)) for split, scores in report["scores"].items()),
+        *score_lines(report["scores"], report["config"]),
         yaml.safe_dump(
             {"config": report["config"]}, sort_keys=False, allow_unicode=True, default_flow_style=None
         ),

@@ -1,11 +1,13 @@
 """Reads all that a config names, once, however many models are then fitted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nerwin.config import Config
 from nerwin.config.description import describe
+from nerwin.config.schema import TrainingData
 from nerwin.errors import ConfigError, DataError, excerpt
 from nerwin.evaluation.checks import serious_problems
 from nerwin.formats.corpora import Reading, read_corpus
@@ -16,14 +18,17 @@ from nerwin.model.gazetteer import LONGEST_NAME, Gazetteer
 from nerwin.model.hashing import KeyIndex
 from nerwin.model.model import Model
 from nerwin.model.network import ModelOptions
+from nerwin.text.arrays import Floats
 from nerwin.text.conventions import Conventions, learn_conventions
-from nerwin.text.corpus import Corpus
+from nerwin.text.corpus import Corpus, join
 from nerwin.text.tokenizer import Tokenizer
+from nerwin.text.tokens import Tokens
 from nerwin.training import continuing
 from nerwin.training.continuing import used_types
 from nerwin.training.fitting import Task
 from nerwin.training.pretrained import piece_table
 from nerwin.training.progress import Listener
+from nerwin.training.supervision import Supervision
 
 MOST_TYPES = 500
 
@@ -48,8 +53,13 @@ def prepare(config: Config, listener: Listener) -> Prepared:
             listener.note(summary)
         return reading
 
-    train = read(data.train, base.conventions if base else None)
-    check_trainable(train.corpus, data.train[0])
+    entries = [read((entry.file,), base.conventions if base else None) for entry in data.train]
+    train = Reading(
+        entries[0].corpus if len(entries) == 1 else join([entry.corpus for entry in entries]),
+        [],
+        [problem for entry in entries for problem in entry.problems],
+    )
+    check_trainable(train.corpus, data.files[0])
     conventions = base.conventions if base else learn_conventions(train.corpus, config.tokenizer)
     others = {split: read(paths, conventions) for split in ("dev", "test") if (paths := getattr(data, split))}
     dev = others["dev"].corpus if data.dev else None
@@ -61,15 +71,25 @@ def prepare(config: Config, listener: Listener) -> Prepared:
     for problem in serious_problems(train, others):
         listener.note(f"warning: {problem}")
 
-    featurizer = _featurizer(config, train.corpus, conventions, base, listener)
-    task = Task(train.corpus, featurizer, config.recipe, listener=listener)
+    featurizer = featurizer_for(config, train.corpus.tokens, conventions, base, listener)
+    task, unlabelled = Task(train.corpus, featurizer, config.recipe, listener=listener), None
     if base:
         old = read(data.old, conventions).corpus if data.old else None
-        task.corpus, task.unlabelled = continuing.mixed(train.corpus, old, base)
+        task.corpus, unlabelled = continuing.mixed(train.corpus, old, base)
         task.base, task.recipe = base, replace(task.recipe, model=base.network.options)
         dev = dev and continuing.filled_in(dev, base)
+    task.supervision = Supervision(_weights(data.train, entries, len(task.corpus.tokens)), unlabelled)
     corpora = {split: reading.corpus for split, reading in {"train": train, **others}.items()}
     return Prepared(task, dev, corpora, conventions)
+
+
+def _weights(entries: Sequence[TrainingData], readings: Sequence[Reading], size: int) -> Floats | None:
+    """For each token, as a share of the heaviest. Those of `data.old`, which come last, weigh as much."""
+    weights = np.array([entry.weight for entry in entries])
+    if (weights == weights[0]).all():
+        return None
+    shares = (weights / weights.max()).astype(np.float32).repeat([len(one.corpus.tokens) for one in readings])
+    return np.pad(shares, (0, size - len(shares)), constant_values=1)
 
 
 def check_trainable(corpus: Corpus, path: str) -> None:
@@ -82,8 +102,8 @@ def check_trainable(corpus: Corpus, path: str) -> None:
         )
 
 
-def _featurizer(
-    config: Config, corpus: Corpus, conventions: Conventions, base: Model | None, listener: Listener
+def featurizer_for(
+    config: Config, tokens: Tokens, conventions: Conventions, base: Model | None, listener: Listener
 ) -> Featurizer:
     if base:
         _check_same_network(config, base)
@@ -92,10 +112,10 @@ def _featurizer(
         )
     tables = []
     for options in config.embeddings:
-        tables.append(table := piece_table(options, config.data.encoding, corpus.tokens.lexicon.words))
+        tables.append(table := piece_table(options, config.data.encoding, tokens.lexicon.words))
         listener.note("{}: {:,} vectors of {} dimensions".format(options.source, *table.vectors.shape))
     gazetteer = _gazetteer(config, conventions, None, listener)
-    return Featurizer(KeyIndex(np.zeros(0, np.uint64)), tables, gazetteer, uses_case(corpus.tokens))
+    return Featurizer(KeyIndex(np.zeros(0, np.uint64)), tables, gazetteer, uses_case(tokens))
 
 
 def _gazetteer(

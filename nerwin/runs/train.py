@@ -10,7 +10,7 @@ from nerwin.formats.corpora import LayoutOptions, read_corpus
 from nerwin.formats.files import NLTK_PREFIX
 from nerwin.model.memory import Memory
 from nerwin.model.model import Model
-from nerwin.runs.preparation import prepare
+from nerwin.runs.preparation import Prepared, prepare
 from nerwin.text.corpus import Corpus
 from nerwin.text.tokenizer import Tokenizer
 from nerwin.training import continuing
@@ -20,7 +20,10 @@ from nerwin.training.progress import Listener
 
 
 def train_model(config: Config, listener: Listener) -> Model:
-    prepared = prepare(config, listener)
+    return train_prepared(prepare(config, listener), config)
+
+
+def train_prepared(prepared: Prepared, config: Config) -> Model:
     task, base, train = prepared.task, prepared.task.base, prepared.corpora["train"]
     others = {split: corpus for split, corpus in prepared.corpora.items() if split != "train"}
     model = fit(task, prepared.dev)
@@ -37,7 +40,7 @@ def train_model(config: Config, listener: Listener) -> Model:
     }
     record.scores |= {split: score_model(model, other).to_json() for split, other in others.items()}
     if base:
-        _report_losses(model, base, train, others.get("dev"), listener)
+        _report_losses(model, base, train, others.get("dev"), task.listener)
     return model
 
 
@@ -48,22 +51,24 @@ def _anchored(path: str) -> str:
 def _report_losses(model: Model, base: Model, train: Corpus, dev: Corpus | None, listener: Listener) -> None:
     """On the old model's own dev or test file if that is at hand, else on what labels there are."""
     corpus, name = (dev, "the new dev data") if dev else (train, "the new training data")
-    if not {*base.types} <= {*used_types(corpus)}:
-        corpus, name = (
-            continuing.filled_in(corpus, base),
-            f"{name}, where the old model's tags stand in for gold",
-        )
-    stored = base.record.data.get("dev") or base.record.data.get("test")
-    if stored and all(Path(file).exists() for file in stored):
-        data = base.record.config["data"]
-        layout, tokenizer = LayoutOptions(**data.get("layout", {})), Tokenizer(base.conventions)
-        try:
-            corpus, name = (
-                read_corpus(stored, data["encoding"], layout, tokenizer=tokenizer).corpus,
-                stored[0],
-            )
-        except DataError as error:  # a report is not worth the model
-            listener.note(f"warning: {error}")
+    if own := _own_corpus(base, listener):
+        corpus, name = own, own.files[0]
+    elif not {*base.types} <= {*used_types(corpus)}:
+        corpus = continuing.filled_in(corpus, base)
+        name += ", where the old model's tags stand in for gold"
     listener.note(
         continuing.losses_report(score_model(base, corpus), score_model(model, corpus), base.types, name)
     )
+
+
+def _own_corpus(base: Model, listener: Listener) -> Corpus | None:
+    stored = base.record.data.get("dev") or base.record.data.get("test")
+    if not (stored and all(Path(file).exists() for file in stored)):
+        return None
+    data = base.record.config.get("data") or {}
+    layout, tokenizer = LayoutOptions(**data.get("layout") or {}), Tokenizer(base.conventions)
+    try:
+        return read_corpus(stored, data.get("encoding") or "utf-8", layout, tokenizer=tokenizer).corpus
+    except DataError as error:  # a report is not worth the model
+        listener.note(f"warning: {error}")
+        return None

@@ -34,6 +34,11 @@ def decide(model: Model, predictor: Predictor, tokens: Tokens) -> Decisions:
     return Decisions(tagged, labels, rivals, leads, mentions)
 
 
+def doubts_of(decisions: Decisions, model: Model) -> Floats:
+    """How narrowly each token's label won, squared so that many safe ones do not outweigh a doubtful one."""
+    return (1 - probabilities(decisions.leads.astype(float), model.calibration)) ** 2
+
+
 def _decide_block(predictor: Predictor, tokens: Tokens) -> tuple[Ints, Ints, Floats, Floats]:
     alone = predictor.window_scores(tokens)
     predictor.add_mentions(scores := alone.copy(), tokens)

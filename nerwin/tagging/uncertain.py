@@ -18,8 +18,7 @@ import numpy as np
 from nerwin.errors import ConfigError
 from nerwin.formats.files import count_line_ends
 from nerwin.formats.inputs.documents import Documents
-from nerwin.model.confidence import probabilities
-from nerwin.tagging.decisions import decide, in_passages
+from nerwin.tagging.decisions import decide, doubts_of, in_passages
 from nerwin.tagging.predictor import Predictor
 from nerwin.text.arrays import Floats, Ints
 from nerwin.text.corpus import Corpus
@@ -30,7 +29,6 @@ from nerwin.text.tokens import Lexicon, Spans, Tagged, Tokens
 if TYPE_CHECKING:
     from nerwin.tagging.tagger import Tagger
 
-DOUBT_POWER = 2.0  # so that many safe tokens do not outweigh a doubtful one
 NEAR_DUPLICATE = 0.6  # the share of its pairs of neighbouring words that a sentence has from one other
 _SHARERS = 16  # chosen sentences remembered for each pair, which keeps the search linear
 _DIGITS = re.compile(r"\d+")
@@ -80,7 +78,7 @@ class Shortlist:
             return
         model, bounds = self._tagger.model, tokens.sentence_bounds
         decisions = decide(model, predictor, tokens)
-        doubts = (1 - probabilities(decisions.leads.astype(float), model.calibration)) ** DOUBT_POWER
+        doubts = doubts_of(decisions, model)
         at_most = np.add.reduceat(doubts, bounds[:-1])
         for at in self._unlabelled(tokens, (at_most > self._floor).nonzero()[0], at_most):
             if at_most[at] <= self._floor:
@@ -92,10 +90,9 @@ class Shortlist:
     def _unlabelled(self, tokens: Tokens, sentences: Ints, worth: Floats) -> list[int]:
         """Those of the sentences that the model was not trained on, best first."""
         if (memory := self._tagger.model.memory) and len(sentences):
-            bounds, nothing = tokens.sentence_bounds, np.zeros(0, np.intp)
+            bounds = tokens.sentence_bounds
             words = list(map(tokens.words, bounds[sentences].tolist(), bounds[sentences + 1].tolist()))
-            spans = Spans(nothing, nothing, nothing, ())
-            _, recalled = memory.recall(Corpus(Tokens.of_sentences(words, Lexicon()), spans, nothing, []))
+            _, recalled = memory.recall(Corpus.of(Tokens.of_sentences(words, Lexicon())))
             sentences = sentences[~recalled.seen]
         return sentences[np.argsort(-worth[sentences], kind="stable")].tolist()
 

@@ -18,17 +18,23 @@ class Corpus:
     texts: list[str] | None = None  # (documents,) from span-annotated text; `tokens` then has offsets
     fields: dict[str, str] = field(default_factory=dict)  # a Label Studio export's own field names
 
+    @classmethod
+    def of(cls, tokens: Tokens, spans: Spans | None = None) -> "Corpus":
+        """Of text that is in no file."""
+        nothing, documents = np.zeros(0, np.intp), len(tokens.document_bounds) - 1
+        spans = spans or Spans(nothing, nothing, nothing, ())
+        return cls(tokens, spans, np.zeros(len(tokens), np.int32), [""] * documents)
+
     def select(self, sentences: Ints) -> "Corpus":
         """The given sentences, in ascending order, without raw text. Emptied documents are dropped."""
         tokens, spans = self.tokens, self.spans
-        starts, ends = tokens.sentence_bounds[sentences], tokens.sentence_bounds[sentences + 1]
-        kept = ranges(starts, ends)
+        kept = ranges(tokens.sentence_bounds[sentences], tokens.sentence_bounds[sentences + 1])
         moved = np.full(len(tokens), -1)
         moved[kept] = np.arange(len(kept))
         inside = moved[spans.starts] >= 0
-        documents, sizes = np.unique(owners(tokens.document_bounds)[sentences], return_counts=True)
+        documents = np.unique(owners(tokens.document_bounds)[sentences])
         return Corpus(
-            Tokens(tokens.lexicon, tokens.ids[kept], bounds_of(ends - starts), bounds_of(sizes)),
+            tokens.select(sentences),
             Spans(
                 moved[spans.starts[inside]],
                 moved[spans.ends[inside] - 1] + 1,

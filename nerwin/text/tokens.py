@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerwin.text.arrays import Floats, Ints, bounds_of, ranges
+from nerwin.text.arrays import Floats, Ints, bounds_of, owners, ranges
 
 # A document informs a tag only within a passage: this many sentences, counted from its start.
 # A stream that is cut between passages therefore gives the tags of the whole.
@@ -86,6 +86,14 @@ class Tokens:
         counts = -(-sizes // PASSAGE_SENTENCES)
         steps = ranges(np.zeros_like(counts), counts)
         return np.append(firsts.repeat(counts) + PASSAGE_SENTENCES * steps, self.sentence_count)
+
+    def select(self, sentences: Ints) -> "Tokens":
+        """The given sentences, in ascending order, without offsets. Emptied documents are dropped."""
+        starts, ends = self.sentence_bounds[sentences], self.sentence_bounds[sentences + 1]
+        _, sizes = np.unique(owners(self.document_bounds)[sentences], return_counts=True)
+        return Tokens(
+            self.lexicon, self.ids[ranges(starts, ends)], bounds_of(ends - starts), bounds_of(sizes)
+        )
 
     def words(self, start: int = 0, end: int | None = None) -> list[str]:
         return list(map(self.lexicon.words.__getitem__, self.ids[start:end].tolist()))

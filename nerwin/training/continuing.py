@@ -14,7 +14,7 @@ from nerwin.tagging.predictor import Predictor
 from nerwin.text.corpus import Corpus, join, renamed
 from nerwin.text.labels import ROLES, labels_of
 from nerwin.text.tokens import Spans
-from nerwin.training.loop import Unlabelled
+from nerwin.training.supervision import Unlabelled
 
 
 def used_types(corpus: Corpus) -> list[str]:

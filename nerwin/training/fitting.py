@@ -17,10 +17,11 @@ from nerwin.training import holdout
 from nerwin.training.examples import make_examples
 from nerwin.training.finishing import Finish, fit_finish
 from nerwin.training.initial import inherit, random_network
-from nerwin.training.loop import Epoch, Step, Trainer, Unlabelled
+from nerwin.training.loop import Epoch, Step, Trainer
 from nerwin.training.options import Recipe
 from nerwin.training.progress import Listener
 from nerwin.training.regularizers import PENALISED
+from nerwin.training.supervision import Supervision
 
 # A small held-out share favours some early epoch by chance, and too few epochs cost more than too many.
 _NOISE = 0.4  # of F1, over the root of the number of entities
@@ -34,15 +35,27 @@ class Task:
     featurizer: Featurizer  # before this corpus's features are added
     recipe: Recipe
     base: Model | None = None
-    unlabelled: Unlabelled | None = None
+    supervision: Supervision = field(default_factory=Supervision)
     listener: Listener = field(default_factory=Listener)
+    measure: str = "dev F1"  # what a score on dev is called
+    may_hold_out: bool = True  # where there is no dev
 
     def part(self, sentences: Ints) -> "Task":
-        unlabelled, bounds = self.unlabelled, self.corpus.tokens.sentence_bounds
-        if unlabelled:
-            kept = ranges(bounds[sentences], bounds[sentences + 1])
-            unlabelled = unlabelled._replace(tokens=unlabelled.tokens[kept])
-        return replace(self, corpus=self.corpus.select(sentences), unlabelled=unlabelled)
+        bounds = self.corpus.tokens.sentence_bounds
+        supervision = self.supervision.of_tokens(ranges(bounds[sentences], bounds[sentences + 1]))
+        return replace(self, corpus=self.corpus.select(sentences), supervision=supervision)
+
+    def holding_out(self) -> "tuple[Task, Corpus] | None":
+        """The task less a share of its best labels, and that share. None if either would have no entity."""
+        tokens = self.corpus.tokens
+        trusted = self.supervision.are_trusted(tokens.sentence_bounds[:-1])
+        held = holdout.held_sentences(tokens, trusted, np.random.default_rng(self.recipe.training.seed))
+        rest, held_out = self.part((~held).nonzero()[0]), self.corpus.select((held & trusted).nonzero()[0])
+        if not (len(rest.corpus.spans.starts) and len(held_out.spans.starts)):
+            return None
+        sizes = held_out.tokens.sentence_count, np.count_nonzero(trusted)
+        self.listener.note("No dev file: holding out {:,} of {:,} sentences.".format(*sizes))
+        return rest, held_out
 
 
 def score_model(model: Model, corpus: Corpus) -> Scores:
@@ -51,27 +64,29 @@ def score_model(model: Model, corpus: Corpus) -> Scores:
 
 def fit(task: Task, dev: Corpus | None) -> Model:
     with one_blas_thread:  # which also gives the same bytes on any number of cores
-        return _fit_with_dev(task, dev) if dev else _fit_without_dev(task)
+        if dev:
+            return _fit_with_dev(task, dev)
+        return _fit_with_holdout(task) if task.may_hold_out else _fit_unscored(task)
+
+
+def _fit_unscored(task: Task) -> Model:
+    return Finish(task.recipe.loss.safe_lead).apply(_last_epoch(task, task.recipe.training.epochs))
 
 
 def _fit_with_dev(task: Task, dev: Corpus) -> Model:
-    best, epoch = _best_epoch(task, dev, "dev", noise=0)
-    task.listener.note(f"Keeping epoch {epoch}, the best on dev.")
+    best, epoch = _best_epoch(task, dev, noise=0)
+    task.listener.note(f"Keeping epoch {epoch}, which has the best {task.measure}.")
     return fit_finish(best, dev, task.recipe.loss.safe_lead).apply(best)
 
 
-def _fit_without_dev(task: Task) -> Model:
-    options, unit, note = task.recipe.training, task.recipe.loss.safe_lead, task.listener.note
-    kept, held = holdout.split(task.corpus, np.random.default_rng(options.seed))
-    if task.unlabelled:  # there, a right answer of a new type would be scored as wrong
-        is_partial = task.unlabelled.tokens[task.corpus.tokens.sentence_bounds[held]]
-        kept, held = np.union1d(kept, held[is_partial]), held[~is_partial]
-    trial, held_out = task.part(kept), task.corpus.select(held)
-    if not (len(trial.corpus.spans.starts) and len(held_out.spans.starts)):
+def _fit_with_holdout(task: Task) -> Model:
+    unit, note = task.recipe.loss.safe_lead, task.listener.note
+    if not (parts := task.holding_out()):
         note("No dev file, and too few entities to hold some out: training on everything, with no score.")
-        return Finish(unit).apply(_last_epoch(task, options.epochs))
-    note(f"No dev file: holding out {len(held):,} of {task.corpus.tokens.sentence_count:,} sentences.")
-    best, epochs = _best_epoch(trial, held_out, "held-out", noise=_NOISE / len(held_out.spans.starts) ** 0.5)
+        return _fit_unscored(task)
+    trial, held_out = parts
+    noise = _NOISE / len(held_out.spans.starts) ** 0.5
+    best, epochs = _best_epoch(replace(trial, measure="held-out F1"), held_out, noise)
     finish = fit_finish(best, held_out, unit)
     best.record.scores["held-out"] = score_model(finish.apply(best), held_out).to_json()
     note(f"Refitting on everything for {epochs} epoch{'s' * (epochs > 1)}.")
@@ -79,12 +94,12 @@ def _fit_without_dev(task: Task) -> Model:
     return finish.apply(replace(model, record=replace(best.record, zero_share=model.record.zero_share)))
 
 
-def _best_epoch(task: Task, dev: Corpus, name: str, noise: float) -> tuple[Model, int]:
+def _best_epoch(task: Task, dev: Corpus, noise: float) -> tuple[Model, int]:
     """The last epoch whose F1 is within `noise` of the best so far."""
     options, history, best_f1, chosen = task.recipe.training, [], -1.0, 0
     for number, (model, figures) in enumerate(_epochs(task, options.epochs), 1):
         history.append(figures | {"f1": score_model(model, dev).f1})
-        task.listener.epoch(history[-1], name)
+        task.listener.epoch(history[-1], task.measure)
         if history[-1]["f1"] >= best_f1 - noise:
             best, chosen = model, number
         if history[-1]["f1"] > best_f1 - noise or best_f1 == 0:
@@ -111,10 +126,12 @@ def _epochs(task: Task, count: int) -> Iterator[tuple[Model, dict[str, float]]]:
     recipe, types = task.recipe, list(task.corpus.spans.names)
     rng = np.random.default_rng(recipe.training.seed)
     examples = make_examples(task.corpus, task.featurizer, recipe.model.window, recipe.training.caseless, rng)
+    if (shares := task.supervision.weights) is not None:
+        examples.shares *= (shares / shares.max())[examples.tokens]
     network = random_network(examples.featurizer, len(types), recipe.model, rng)
     if task.base:
         inherit(network, examples.featurizer, task.base)
-    trainer = Trainer(network, examples, recipe, rng, task.unlabelled)
+    trainer = Trainer(network, examples, recipe, rng, task.supervision)
     for number in range(1, count + 1):
         for progress in trainer.epoch():
             match progress:

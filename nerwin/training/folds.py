@@ -5,10 +5,6 @@ from functools import partial
 import numpy as np
 
 from nerwin.evaluation.suspects import Opinion
-from nerwin.model.features import Featurizer
-from nerwin.model.forms import uses_case
-from nerwin.model.hashing import KeyIndex
-from nerwin.model.network import ModelOptions
 from nerwin.tagging.predictor import Predictor
 from nerwin.tagging.workers import map_in_order
 from nerwin.text.arrays import Ints
@@ -16,18 +12,10 @@ from nerwin.text.corpus import Corpus
 from nerwin.text.duplicates import sentence_keys
 from nerwin.text.labels import label_count, labels_of
 from nerwin.training.fitting import Task, fit
-from nerwin.training.losses import MaxMargin
-from nerwin.training.options import Recipe, TrainingOptions
 from nerwin.training.progress import Listener
-from nerwin.training.regularizers import L2
+from nerwin.training.quick import quick_task
 
 FOLDS = 6
-RECIPE = Recipe(
-    ModelOptions(hidden=64, dimensions=32),
-    MaxMargin(),
-    L2(),
-    TrainingOptions(epochs=3, learning_rate=0.005, feature_rate=0.1, dropout=0.15),
-)
 _BLOCK_SCORES = 1 << 22
 
 
@@ -45,7 +33,7 @@ def second_opinion(corpus: Corpus, listener: Listener, workers: int = 1) -> Opin
     judged = [fold for fold in np.unique(folds).tolist() if (of_tokens[corpus.spans.starts] != fold).any()]
     if not judged:
         return opinion
-    task = Task(corpus, Featurizer(KeyIndex(np.zeros(0, np.uint64)), [], None, uses_case(tokens)), RECIPE)
+    task = quick_task(corpus)
     listener.note(f"Looking for suspects: training on {len(judged)} folds.")
     parts = map_in_order(partial(_judge, task, folds), iter(judged), min(workers, len(judged)))
     for part, fold in zip(parts, judged):

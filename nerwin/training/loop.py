@@ -8,11 +8,13 @@ import numpy as np
 from nerwin.errors import TrainingError
 from nerwin.model.confidence import best_rivals
 from nerwin.model.network import Network, Weights
-from nerwin.text.arrays import Bools, Ints, distinct
+from nerwin.text.arrays import Ints, distinct
 from nerwin.training.dropout import FeatureDropout, Masks, default_dropout
 from nerwin.training.examples import LEAST_RATE, Examples
+from nerwin.training.losses import CrossEntropy
 from nerwin.training.optimizer import Optimizer
 from nerwin.training.options import Recipe
+from nerwin.training.supervision import Supervision
 
 SMALLEST_GRADIENT = 0.01  # below it a smooth loss counts as met
 COOLING = 0.7  # safe leads, past the first, over which the chance of a visit falls by a factor of e
@@ -21,13 +23,6 @@ MOST_PASSES = 20
 BLENDS = 3  # times an epoch that the average of the weights is brought up to date
 AVERAGE_MEMORY = 0.65  # how much of that average outlasts an epoch
 _DIVERGED, _BARRED = 1e4, -30.0  # scores, in safe leads
-
-
-class Unlabelled(NamedTuple):
-    """Labels that some tokens were never checked for, and which they therefore say nothing against."""
-
-    tokens: Bools
-    labels: Bools
 
 
 class Step(NamedTuple):
@@ -48,10 +43,10 @@ class Trainer:
         examples: Examples,
         recipe: Recipe,
         rng: np.random.Generator,
-        unlabelled: Unlabelled | None = None,
+        supervision: Supervision,
     ) -> None:
         self._network, self._examples, self._loss, self._rng = network, examples, recipe.loss, rng
-        self._unlabelled = unlabelled
+        self._unlabelled, self._soft = supervision.unlabelled, supervision.soft
         options = recipe.training
         self._size = float(examples.shares.sum(dtype=np.float64))
         self._batch_size = options.batch_size or int(np.clip(self._size // 500, 32, 512))
@@ -106,7 +101,11 @@ class Trainer:
         if self._unlabelled:
             barred = self._unlabelled.tokens[examples.tokens[batch], None] & self._unlabelled.labels
             scores[barred] = _BARRED * self._loss.safe_lead
-        values, d_scores = self._loss(scores, gold, self._rng)
+        if self._soft and isinstance(self._loss, CrossEntropy):
+            targets = self._soft.targets(examples.tokens[batch], scores.shape[1])
+            values, d_scores = self._loss.against(scores, targets)
+        else:
+            values, d_scores = self._loss(scores, gold, self._rng)
         if barred is not None:
             d_scores[barred] = 0
 

@@ -126,7 +126,11 @@ class CrossEntropy(Loss):
     smoothing: float = option(0.0, "The share of `y` that is spread over all labels.", minimum=0, below=1)
 
     def __call__(self, scores: Floats, gold: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        targets = one_hot(gold, scores) * (1 - self.smoothing) + self.smoothing / scores.shape[1]
+        return self.against(scores, one_hot(gold, scores))
+
+    def against(self, scores: Floats, targets: Floats) -> tuple[Floats, Floats]:
+        """For any distribution over each window's labels, such as a teacher's."""
+        targets = targets * (1 - self.smoothing) + self.smoothing / scores.shape[1]
         shifted = scores - scores.max(axis=1, keepdims=True)
         log_softmax = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
         return -(targets * log_softmax).sum(axis=1), np.exp(log_softmax) - targets

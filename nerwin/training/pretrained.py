@@ -1,22 +1,24 @@
 """Reduces a source of pretrained vectors to a compact table, once, and caches it."""
 
-import os
 import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nerwin.errors import DataError, NerwinError
+from nerwin.formats.cache import cache_folder
 from nerwin.model.container import Arrays, read_container, write_container
 from nerwin.model.pieces import SPREAD, PieceTable
 from nerwin.options import option
 from nerwin.text.arrays import Floats, Ints, distinct
+
+if TYPE_CHECKING:
+    from nerwin.formats.vectors import Source
 
 _RECIPE = 1  # changes whenever a cached table would come out differently
 _STRAY = 0.001  # a script with less of the vocabulary's characters is not the corpus's
@@ -31,9 +33,11 @@ class EmbeddingOptions:
     max_words: int = option(200_000, "The most words read from a vector file.", minimum=1)
 
 
-def piece_table(options: EmbeddingOptions, encoding: str, words: Sequence[str]) -> PieceTable:
-    """The source's vectors, less the scripts that the corpus lacks and so could not teach."""
-    content, arrays = _cached(options, encoding)
+def piece_table(
+    options: EmbeddingOptions, encoding: str, words: Sequence[str], source: "Source | None" = None
+) -> PieceTable:
+    """The vectors of `source`, else of the one named, less the scripts that the corpus could not teach."""
+    content, arrays = _cached(options, encoding, source)
     uses: Counter[str] = Counter()
     for character, count in Counter("".join(words)).items():
         uses[_script(ord(character))] += count
@@ -50,17 +54,16 @@ def _script(code: int) -> str:
     return unicodedata.name(chr(code), "").partition(" ")[0] if chr(code).isalpha() else ""
 
 
-def _cached(options: EmbeddingOptions, encoding: str) -> tuple[dict[str, Any], Arrays]:
+def _cached(
+    options: EmbeddingOptions, encoding: str, source: "Source | None"
+) -> tuple[dict[str, Any], Arrays]:
     from hashlib import sha256
-
-    from platformdirs import user_cache_path
 
     from nerwin.formats.vectors import WORD_START, open_source
 
-    source = open_source(options.source, options.max_words, encoding)
+    source = source or open_source(options.source, options.max_words, encoding)
     identity = repr((_RECIPE, source.fingerprint, options.dimensions, options.max_words, encoding))
-    folder = Path(os.environ.get("NERWIN_CACHE") or user_cache_path("nerwin"))
-    cached = folder / f"{sha256(identity.encode()).hexdigest()[:32]}.table"
+    cached = cache_folder() / f"{sha256(identity.encode()).hexdigest()[:32]}.table"
     with suppress(OSError, ValueError, LookupError, TypeError, NerwinError):  # then it is made anew
         return read_container(str(cached))
     marked, rows, matrix = source.read()

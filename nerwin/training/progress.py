@@ -1,9 +1,12 @@
 """Who hears how training goes."""
 
 import sys
+from time import monotonic
 from typing import Any
 
 from nerwin.tagging.progress import quiet, say
+
+_BETWEEN_LINES = 30  # seconds, where there is no terminal for a bar
 
 
 class Listener:
@@ -15,8 +18,11 @@ class Listener:
     def step(self, epoch: int, done: float) -> None:
         """`done` is the share of the epoch."""
 
-    def epoch(self, figures: dict[str, float], scored_on: str) -> None:
-        """`figures` has epoch, loss, inside_margin, visited and, unless `scored_on` is empty, f1."""
+    def labelled(self, tokens: int, total: int) -> None:
+        """How far a teacher has come with the tokens that were not in its cache."""
+
+    def epoch(self, figures: dict[str, float], measure: str) -> None:
+        """`figures` has epoch, loss, inside_margin, visited and, unless `measure` is empty, f1."""
 
 
 class Printer(Listener):
@@ -24,6 +30,7 @@ class Printer(Listener):
 
     def __init__(self) -> None:
         self._bar: Any = None
+        self._last_line: tuple[float, int] | None = None  # on labelling: when, and at how many tokens
         self._draws_bars = sys.stderr.isatty() and not quiet.get()
 
     def note(self, message: str) -> None:
@@ -41,9 +48,26 @@ class Printer(Listener):
             )
         self._bar.update(min(done, 1) - self._bar.n)
 
-    def epoch(self, figures: dict[str, float], scored_on: str) -> None:
+    def labelled(self, tokens: int, total: int) -> None:
+        from tqdm import tqdm
+
+        if self._draws_bars:
+            if self._bar is None:
+                self._bar = tqdm(
+                    desc="labelling", initial=tokens, unit=" tokens", unit_scale=True, leave=False
+                )
+            self._bar.total = total
+            self._bar.update(tokens - self._bar.n)
+        elif self._last_line is None:
+            self._last_line = monotonic(), tokens
+        elif (seconds := monotonic() - self._last_line[0]) > _BETWEEN_LINES:
+            left = tqdm.format_interval((total - tokens) * seconds / max(tokens - self._last_line[1], 1))
+            self.note(f"labelling: {tokens:,} of {total:,} tokens, {left} left")
+            self._last_line = monotonic(), tokens
+
+    def epoch(self, figures: dict[str, float], measure: str) -> None:
         line = "epoch {epoch:2}  loss {loss:.4f}  inside margin {inside_margin:5.1%}".format_map(figures)
-        self.note(f"{line}  {scored_on} F1 {100 * figures['f1']:.2f}" if scored_on else line)
+        self.note(f"{line}  {measure} {100 * figures['f1']:.2f}" if measure else line)
 
     def close(self) -> None:
         if self._bar is not None:

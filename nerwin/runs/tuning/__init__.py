@@ -35,7 +35,7 @@ class Tuning:
 def tune_config(config: Config, seconds: float, listener: Listener, workers: int = 1) -> Tuning:
     deadline = _deadline(seconds)
     check_optuna()
-    if STANDARD_STREAM in (*config.data.train, *config.data.dev, *config.data.test, *config.data.old):
+    if STANDARD_STREAM in config.data.files:
         raise ConfigError("a config cannot point to standard input; name a file")
     bench = Bench.of(config, listener, workers)
     own, rows = bench.task.recipe, _ranked_aloud(run_search(bench, deadline), bench, listener)

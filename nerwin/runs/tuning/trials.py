@@ -6,14 +6,11 @@ from math import inf
 from time import monotonic
 from typing import NamedTuple
 
-import numpy as np
-
 from nerwin.config import Config
 from nerwin.errors import DataError, TrainingError
 from nerwin.runs.preparation import prepare
 from nerwin.tagging.workers import map_in_order
 from nerwin.text.corpus import Corpus
-from nerwin.training import holdout
 from nerwin.training.fitting import Task, fit, score_model
 from nerwin.training.options import Recipe
 from nerwin.training.progress import Listener
@@ -58,15 +55,10 @@ class Bench:
     @classmethod
     def of(cls, config: Config, listener: Listener, workers: int) -> "Bench":
         prepared = prepare(replace(config, data=replace(config.data, test=())), listener)
-        task = replace(prepared.task, listener=Listener())
-        if prepared.dev:
-            return cls(task, prepared.dev, "dev", workers)
-        kept, held = holdout.split(task.corpus, np.random.default_rng(config.training.seed))
-        bench = cls(task.part(kept), task.corpus.select(held), "held-out", workers)
-        if not (len(bench.task.corpus.spans.starts) and len(bench.dev.spans.starts)):
-            raise DataError(f"{config.data.train[0]}: has too few entities to hold some out; name a data.dev")
-        listener.note(f"No dev file: holding out {len(held):,} of {len(kept) + len(held):,} sentences.")
-        return bench
+        if not (parts := (prepared.task, prepared.dev) if prepared.dev else prepared.task.holding_out()):
+            raise DataError(f"{config.data.files[0]}: has too few entities to hold some out; name a data.dev")
+        task, dev = parts
+        return cls(replace(task, listener=Listener()), dev, "dev" if prepared.dev else "held-out", workers)
 
     def results(self, trials: Iterable[Trial]) -> Iterator[Result]:
         """In the order of the trials, which are drawn one at a time."""

@@ -1,0 +1,62 @@
+"""Has the teacher label a text, or as much of it as a budget allows."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nerwin.distillation.labelling import Labeller
+from nerwin.distillation.scheme import Scheme
+from nerwin.distillation.selection import FIRST_ROUND, by_worth, in_random_order, within
+from nerwin.text.arrays import Floats, Ints
+from nerwin.text.corpus import Corpus
+from nerwin.text.tokens import Tokens
+from nerwin.training.fitting import fit
+from nerwin.training.quick import quick_task
+
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 20_000  # tokens
+
+
+class Lesson(NamedTuple):
+    corpus: Corpus  # with the teacher's best labels
+    scores: Floats  # (tokens, the teacher's tags)
+
+
+@dataclass
+class Lessons:
+    text: Tokens
+    labeller: Labeller
+    scheme: Scheme
+
+    def split(self, budget: int, hold_out: bool) -> tuple[Lesson | None, Lesson | None]:
+        """What to learn from, and a random sample that is kept apart. Together they fit the budget."""
+        order = in_random_order(self.text.sentence_count)
+        reserve = within(order, self.text, int(min(HELD_OUT_SHARE * len(self.text), MOST_HELD_OUT)))
+        held = within(reserve, self.text, int(HELD_OUT_SHARE * budget) if hold_out else 0)
+        # What might be held out is never chosen for its worth, so the choice does not depend on the budget.
+        candidates, budget = order[len(reserve) :], budget - self._size(held)
+        if budget < self._size(candidates):
+            return self._chosen(candidates, budget), self._labelled(held)
+        everything = within(np.append(candidates, reserve[len(held) :]), self.text, budget)
+        return self._labelled(everything), self._labelled(held)
+
+    def _chosen(self, order: Ints, budget: int) -> Lesson | None:
+        chosen, reach = within(order, self.text, min(FIRST_ROUND, budget)), FIRST_ROUND
+        while (lesson := self._labelled(chosen)) and reach < budget:
+            rest, reach = order[~np.isin(order, chosen)], 2 * reach
+            if len(lesson.corpus.spans.starts):
+                student = fit(quick_task(lesson.corpus), None)
+                rest = np.sort(rest)
+                rest = rest[by_worth(student, self.text.select(rest))]
+            chosen = np.append(chosen, within(rest, self.text, min(reach, budget) - self._size(chosen)))
+        return lesson
+
+    def _labelled(self, sentences: Ints) -> Lesson | None:
+        if not len(sentences):
+            return None
+        tokens = self.text.select(np.sort(sentences))
+        scores = self.labeller.scores(tokens)
+        return Lesson(Corpus.of(tokens, self.scheme.spans(scores, tokens.sentence_bounds)), scores)
+
+    def _size(self, sentences: Ints) -> int:
+        return int(np.diff(self.text.sentence_bounds)[sentences].sum())

@@ -1,0 +1,33 @@
+"""Puts the teacher's labels and any gold ones together for the student."""
+
+import numpy as np
+
+from nerwin.distillation.lessons import Lesson
+from nerwin.distillation.scheme import Scheme
+from nerwin.text.corpus import Corpus, join
+from nerwin.text.labels import labels_of
+from nerwin.training.losses import CrossEntropy, Loss
+from nerwin.training.supervision import SoftLabels, Supervision, Unlabelled
+
+GOLD_WEIGHT = 3.0
+TEMPERATURE = 2.0  # a fine-tuned teacher is so sure of itself that its plain distribution is all but one-hot
+
+
+def mixed(
+    lesson: Lesson, scheme: Scheme, gold: Corpus | None, gold_weight: float, loss: Loss
+) -> tuple[Corpus, Supervision]:
+    soft = _soft_labels(lesson, scheme, gold) if isinstance(loss, CrossEntropy) else None
+    if not gold:
+        return lesson.corpus, Supervision(soft=soft)
+    corpus = join([gold, lesson.corpus])
+    is_taught = np.arange(len(corpus.tokens)) >= len(gold.tokens)
+    weights = np.where(is_taught, np.float32(1), np.float32(gold_weight))
+    # The teacher's labels say nothing against a type that it lacks.
+    return corpus, Supervision(weights, Unlabelled(is_taught, scheme.lacking_labels()), soft)
+
+
+def _soft_labels(lesson: Lesson, scheme: Scheme, gold: Corpus | None) -> SoftLabels:
+    parts = [SoftLabels.certain(labels_of(gold.spans, len(gold.tokens)))] if gold else []
+    for block, bounds in scheme.blocks(lesson.corpus.tokens.sentence_bounds):
+        parts.append(SoftLabels.of(scheme.distribution(lesson.scores[block], bounds, TEMPERATURE)))
+    return SoftLabels(*map(np.concatenate, zip(*parts)))

@@ -1,0 +1,53 @@
+"""Reads the text that a teacher may be asked about: each distinct sentence once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nerwin.errors import DataError, place
+from nerwin.formats.files import find_files
+from nerwin.formats.inputs import InputOptions
+from nerwin.formats.inputs.blocks import read_blocks
+from nerwin.formats.inputs.documents import Documents, join_bounds
+from nerwin.tagging.decisions import in_passages
+from nerwin.text.arrays import Bools
+from nerwin.text.corpus import Corpus
+from nerwin.text.duplicates import sentence_keys
+from nerwin.text.tokenizer import Tokenizer
+from nerwin.text.tokens import Tokens
+
+MOST_TOKENS = 50_000_000
+
+
+def read_text(paths: Sequence[str], options: InputOptions, tokenizer: Tokenizer) -> Tokens:
+    """A bad record stops it: that is far cheaper now than after hours of labelling."""
+    parts, size = [], 0
+    for block in filter(None, read_blocks(find_files(paths), options)):
+        documents = Documents.of(block, options.text_field)
+        for problem in documents.problems:
+            cause = problem.message.partition("; the file is skipped")[0]
+            raise DataError(f"{place(problem.file, problem.line)}: {cause}" if problem.line else cause)
+        for part in in_passages(documents):
+            parts.append(tokens := replace(part.cut(tokenizer), starts=None, ends=None))
+            if (size := size + len(tokens)) > MOST_TOKENS:
+                raise DataError(f"{part.files[-1]}: brings the text past {MOST_TOKENS:,} tokens; give less")
+    if not size:
+        raise DataError(f"{', '.join(paths)}: there is no text to learn from")
+    return Tokens(
+        tokenizer.lexicon,
+        np.concatenate([part.ids for part in parts]),
+        join_bounds([part.sentence_bounds for part in parts]),
+        join_bounds([part.document_bounds for part in parts]),
+    )
+
+
+def are_new(tokens: Tokens, labelled: Sequence[Corpus]) -> Bools:
+    """Which sentences are the first of their kind, and in none of the corpora."""
+    keys = sentence_keys(tokens)
+    new = np.zeros(len(keys), bool)
+    new[np.unique(keys, return_index=True)[1]] = True
+    for corpus in labelled:
+        ids = tokens.lexicon.number(corpus.tokens.lexicon.words)[corpus.tokens.ids]
+        new &= ~np.isin(keys, sentence_keys(replace(corpus.tokens, ids=ids)))
+    return new

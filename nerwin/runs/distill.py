@@ -1,0 +1,145 @@
+"""One distillation: from a teacher, text and perhaps gold data to a model with its record."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from nerwin.config import Config
+from nerwin.config.schema import TrainingData
+from nerwin.distillation.labelling import Labeller
+from nerwin.distillation.lessons import Lesson, Lessons
+from nerwin.distillation.matching import mismatches, student_types, taught_types
+from nerwin.distillation.mixing import GOLD_WEIGHT, mixed
+from nerwin.distillation.pool import are_new, read_text
+from nerwin.distillation.scheme import Scheme
+from nerwin.distillation.teacher import Teacher
+from nerwin.errors import ConfigError, DataError, suggest
+from nerwin.formats.files import find_codec, find_files
+from nerwin.formats.inputs import INPUT_KINDS, KINDS_WITH_FIELDS, InputOptions
+from nerwin.formats.vectors import Source
+from nerwin.model.features import Featurizer
+from nerwin.model.model import Model
+from nerwin.runs.preparation import Prepared, featurizer_for, prepare
+from nerwin.runs.train import train_prepared
+from nerwin.text.conventions import Conventions, learn_conventions
+from nerwin.text.corpus import Corpus
+from nerwin.text.tokenizer import Tokenizer
+from nerwin.text.tokens import Tokens
+from nerwin.training.fitting import Task, score_model
+from nerwin.training.pretrained import EmbeddingOptions, piece_table
+from nerwin.training.progress import Listener
+
+
+@dataclass(frozen=True)
+class Request:
+    text: Sequence[str]
+    teacher: str
+    reading: InputOptions = field(default_factory=InputOptions)
+    max_tokens: int | None = None
+    gold: Sequence[str] = ()
+    dev: Sequence[str] = ()
+    gold_weight: float | None = None
+    names: Mapping[str, str] = field(default_factory=dict)  # for the teacher's types
+
+    def __post_init__(self) -> None:
+        if self.reading.kind not in (None, *INPUT_KINDS):
+            raise ConfigError(
+                f"unknown kind {self.reading.kind!r}; {suggest(self.reading.kind, INPUT_KINDS)}"
+            )
+        find_codec(self.reading.encoding)
+        if self.max_tokens is not None and self.max_tokens < 1:
+            raise ConfigError(f"--max-tokens must be 1 or more, not {self.max_tokens}")
+        if self.gold_weight is not None and not 1 <= self.gold_weight <= 1000:
+            raise ConfigError(f"--gold-weight must be from 1 to 1000, not {self.gold_weight:g}")
+        if (self.dev or self.gold_weight) and not self.gold:
+            raise ConfigError("--dev and --gold-weight go with --gold; to score a model, run eval")
+        if self.reading.text_field != "text" and not self.kinds & {*KINDS_WITH_FIELDS}:
+            raise ConfigError("--text-field needs records with fields; add --from jsonl or --from csv")
+
+    @property
+    def kinds(self) -> set[str]:
+        return set(map(self.reading.kind_of, find_files(self.text)))
+
+
+def distill_model(request: Request, config: Config, listener: Listener) -> Model:
+    """All that can fail is tried before the labelling, which is the slow part."""
+    data = replace(config.data, train=tuple(map(TrainingData, request.gold)), dev=tuple(request.dev))
+    config = replace(config, data=data)
+    gold = prepare(config, listener) if request.gold else None
+    text, conventions = _distinct_text(request, config, gold, listener)
+    featurizer = gold.task.featurizer if gold else featurizer_for(config, text, conventions, None, listener)
+    teacher = Teacher(request.teacher)
+    scheme = _matched_scheme(teacher, gold, request.names, listener)
+    featurizer = featurizer if featurizer.tables else _with_vectors(featurizer, teacher, text, listener)
+
+    lesson, held = _labelled(text, teacher, scheme, request, listener)
+    weight = request.gold_weight or GOLD_WEIGHT
+    corpus, supervision = mixed(lesson, scheme, gold.task.corpus if gold else None, weight, config.loss)
+    task = Task(corpus, featurizer, config.recipe, supervision=supervision, listener=listener)
+    if gold:
+        model = train_prepared(replace(gold, task=task), config)
+    else:
+        task = replace(task, measure="agreement", may_hold_out=False)
+        model = train_prepared(Prepared(task, held, {"train": corpus}, conventions), config)
+    # A folder's path is private.
+    name = Path(teacher.name).resolve().name if Path(teacher.name).is_dir() else teacher.name
+    model.record.config["teacher"] = {"name": name, "tokens": len(lesson.corpus.tokens)}
+    if held:
+        model.record.config["teacher"]["agreement"] = round(score_model(model, held).f1, 4)
+    return model
+
+
+def _distinct_text(
+    request: Request, config: Config, gold: Prepared | None, listener: Listener
+) -> tuple[Tokens, Conventions]:
+    """The text without repeats or gold sentences, and how raw text is to be cut."""
+    is_cut = request.kinds <= {"tokens", "conll"}
+    if config.tokenizer.sentences == "punkt" and not (gold or is_cut):
+        raise ConfigError("tokenizer.sentences: punkt learns from a corpus; add --gold, or remove it")
+    conventions = gold.conventions if gold else Conventions(treebank=config.tokenizer.words == "treebank")
+    text = read_text(request.text, request.reading, Tokenizer(conventions))
+    new = are_new(text, list(gold.corpora.values()) if gold else []).nonzero()[0]
+    if not len(new):
+        raise DataError(f"{', '.join(request.text)}: every sentence is in the gold data; give other text")
+    repeats, text = text.sentence_count - len(new), text.select(new)
+    dropped = f", without {repeats:,} that repeat others{' or the gold data' * bool(gold)}" * bool(repeats)
+    listener.note(f"text: {len(text):,} tokens in {text.sentence_count:,} sentences{dropped}")
+    if is_cut and not gold:
+        conventions = learn_conventions(Corpus.of(text), config.tokenizer)
+    return text, conventions
+
+
+def _matched_scheme(
+    teacher: Teacher, gold: Prepared | None, names: Mapping[str, str], listener: Listener
+) -> Scheme:
+    scheme = Scheme(teacher.tags, teacher.name)
+    listener.note(f"{teacher.name}: tags {', '.join(scheme.types)}")
+    types = student_types(scheme.types, gold.task.corpus.spans.names if gold else None, names)
+    for line in mismatches(taught_types(scheme.types, names), types):
+        listener.note(f"warning: {line}")
+    scheme.rename(names, types)
+    return scheme
+
+
+def _with_vectors(featurizer: Featurizer, teacher: Teacher, text: Tokens, listener: Listener) -> Featurizer:
+    source = Source(teacher.fingerprint, teacher.vectors)
+    table = piece_table(EmbeddingOptions(teacher.name), "", text.lexicon.words, source)
+    listener.note("{}: {:,} vectors of {} dimensions".format(teacher.name, *table.vectors.shape))
+    return replace(featurizer, tables=[table])
+
+
+def _labelled(
+    text: Tokens, teacher: Teacher, scheme: Scheme, request: Request, listener: Listener
+) -> tuple[Lesson, Corpus | None]:
+    """What to learn from and, without gold data, what to measure agreement on."""
+    budget = min(request.max_tokens or len(text), len(text))
+    labeller = Labeller(teacher, budget, listener)
+    lesson, held = Lessons(text, labeller, scheme).split(budget, hold_out=not request.gold)
+    listener.note(
+        f"The teacher labelled {labeller.fresh:,} tokens, and {labeller.cached:,} were in {labeller.path}."
+    )
+    if not lesson:
+        raise ConfigError(f"--max-tokens {budget} is less than a sentence; allow more")
+    if not len(lesson.corpus.spans.starts):
+        raise DataError(f"{', '.join(request.text)}: the teacher found no entity there; give more text")
+    return lesson, held.corpus if held and len(held.corpus.spans.starts) else None
