@@ -62,15 +62,21 @@ def test_near_duplicates_and_training_sentences_are_passed_over(tagger):
     assert ["Zorblat" in sentence.text for sentence in chosen] == [True, False]
 
 
-def test_the_shortlist_is_bounded_and_finds_what_an_unbounded_one_does(tagger, texts):
+def test_the_shortlist_is_bounded_and_finds_most_of_what_an_unbounded_one_does(tagger, texts):
     shortlist, most = Shortlist(tagger, 5), 0
     for first in range(0, len(texts), 7):
         shortlist.offer(documents_of(texts[first : first + 7] * 3))
         most = max(most, len(shortlist._candidates))
     assert most <= 20
-    assert [each.sentence().text for each in shortlist.best()] == [
-        each.text for each in tagger.uncertain(texts, 1000)[:5]
-    ]
+    unbounded = [each.text for each in tagger.uncertain(texts, 1000)[:5]]
+    assert len({each.sentence().text for each in shortlist.best()} & {*unbounded}) >= 4
+
+
+def test_a_word_that_is_often_in_doubt_comes_first(tagger):
+    pair = ["They spoke of Zorblat all day.", "They spoke of Wibblen all day."]
+    for often, sentence in zip(("Zorblat", "Wibblen"), pair):
+        chosen = tagger.uncertain([*pair, *[f"{often} ?"] * 50], 3)
+        assert [each.text for each in chosen if each.text in pair] == [sentence]
 
 
 def test_sentences_keep_their_place_and_the_tags_of_their_context(tagger):

@@ -25,7 +25,8 @@ def in_random_order(sentences: int) -> Ints:
 def by_worth(student: Model, tokens: Tokens) -> Ints:
     """The sentences with the most doubt for each token first. A word counts less each time it recurs."""
     bounds = tokens.sentence_bounds
-    doubts = doubts_of(decide(student, Predictor(student, tokens.lexicon), tokens), student)
+    # Squared, so that many safe tokens do not outweigh a doubtful one.
+    doubts = doubts_of(decide(student, Predictor(student, tokens.lexicon), tokens), student) ** 2
     costs = np.diff(bounds) + _OVERHEAD
     worth = np.add.reduceat(doubts, bounds[:-1]) / costs
     at = (doubts > 0.001).nonzero()[0]

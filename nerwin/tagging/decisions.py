@@ -35,8 +35,8 @@ def decide(model: Model, predictor: Predictor, tokens: Tokens) -> Decisions:
 
 
 def doubts_of(decisions: Decisions, model: Model) -> Floats:
-    """How narrowly each token's label won, squared so that many safe ones do not outweigh a doubtful one."""
-    return (1 - probabilities(decisions.leads.astype(float), model.calibration)) ** 2
+    """For each token, about the chance that its label is wrong."""
+    return 1 - probabilities(decisions.leads.astype(float), model.calibration)
 
 
 def _decide_block(predictor: Predictor, tokens: Tokens) -> tuple[Ints, Ints, Floats, Floats]:

@@ -1,7 +1,8 @@
 """Picks the sentences most worth labelling from a stream of any length.
 
-A token is doubtful when its label won narrowly, be that label `O` or an entity's. A sentence is worth the
-doubt about its words, less the words that better sentences already settle.
+A token is doubtful when its label won narrowly, be that label `O` or an entity's. Its label is worth more
+if its word is in doubt elsewhere in the text too. A sentence is worth what its words are, less the words
+that better sentences already settle.
 """
 
 import heapq
@@ -29,8 +30,10 @@ from nerwin.text.tokens import Lexicon, Spans, Tagged, Tokens
 if TYPE_CHECKING:
     from nerwin.tagging.tagger import Tagger
 
+DOUBT_POWER, ELSEWHERE_POWER = 0.75, 0.5
 NEAR_DUPLICATE = 0.6  # the share of its pairs of neighbouring words that a sentence has from one other
 _SHARERS = 16  # chosen sentences remembered for each pair, which keeps the search linear
+_SLOTS = 1 << 21  # words share these by their hash, which bounds the memory
 _DIGITS = re.compile(r"\d+")
 
 
@@ -47,7 +50,7 @@ class Candidate:
     tagged: Tagged
     start: int  # in its record
     words: list[str]  # in lower case, with a zero for each number
-    doubts: dict[str, float]  # by word
+    doubts: dict[int, float]  # the greatest of each word, by its slot
 
     def sentence(self) -> Sentence:
         texts = self.documents.texts
@@ -63,6 +66,7 @@ class Shortlist:
         self._tagger, self._count = tagger, count
         self._candidates: list[Candidate] = []
         self._floor = -1.0  # what the last of the spares was worth
+        self._totals = np.zeros(_SLOTS)  # of the doubt about each word so far
 
     def offer(self, documents: Documents) -> None:
         for part in in_passages(documents):
@@ -79,13 +83,18 @@ class Shortlist:
         model, bounds = self._tagger.model, tokens.sentence_bounds
         decisions = decide(model, predictor, tokens)
         doubts = doubts_of(decisions, model)
-        at_most = np.add.reduceat(doubts, bounds[:-1])
+        slots = (predictor.forms.folded >> np.uint64(32)).take(tokens.ids).astype(np.intp) % _SLOTS
+        np.add.at(self._totals, slots, doubts)
+        at_most = np.add.reduceat(self._worths(slots, doubts), bounds[:-1])
         for at in self._unlabelled(tokens, (at_most > self._floor).nonzero()[0], at_most):
             if at_most[at] <= self._floor:
                 break
-            self._candidates.append(_candidate(documents, decisions.tagged, doubts, at))
+            self._candidates.append(_candidate(documents, decisions.tagged, slots, doubts, at))
             if len(self._candidates) >= 4 * self._count:
                 self._sift()
+
+    def _worths(self, slots: Ints, doubts: Floats) -> Floats:
+        return doubts**DOUBT_POWER * self._totals[slots] ** ELSEWHERE_POWER
 
     def _unlabelled(self, tokens: Tokens, sentences: Ints, worth: Floats) -> list[int]:
         """Those of the sentences that the model was not trained on, best first."""
@@ -98,7 +107,11 @@ class Shortlist:
 
     def _sift(self) -> None:
         kept: list[Candidate] = []
-        for candidate, worth in _by_added_worth(self._candidates):
+        worths = [
+            dict(zip(own, self._worths(np.array([*own]), np.array([*own.values()])).tolist()))
+            for own in (candidate.doubts for candidate in self._candidates)
+        ]
+        for candidate, worth in _by_added_worth(self._candidates, worths):
             kept.append(candidate)
             if len(kept) == 2 * self._count:
                 self._floor = worth
@@ -106,15 +119,17 @@ class Shortlist:
         self._candidates = kept
 
 
-def _by_added_worth(candidates: list[Candidate]) -> Iterator[tuple[Candidate, float]]:
+def _by_added_worth(
+    candidates: list[Candidate], worths: list[dict[int, float]]
+) -> Iterator[tuple[Candidate, float]]:
     """Greedily, without near-duplicates. A worth can only fall, so only the leader's is updated."""
-    settled: set[str] = set()
+    settled: set[int] = set()
     sharers: defaultdict[tuple[str, str], deque[int]] = defaultdict(partial(deque, maxlen=_SHARERS))
-    heap = sorted((-sum(candidate.doubts.values()), at) for at, candidate in enumerate(candidates))
+    heap = sorted((-sum(own.values()), at) for at, own in enumerate(worths))
     while heap:
         at = heapq.heappop(heap)[1]
         candidate = candidates[at]
-        worth = sum(doubt for word, doubt in candidate.doubts.items() if word not in settled)
+        worth = sum(own for slot, own in worths[at].items() if slot not in settled)
         if heap and (-worth, at) > heap[0]:
             heapq.heappush(heap, (-worth, at))
             continue
@@ -127,7 +142,7 @@ def _by_added_worth(candidates: list[Candidate]) -> Iterator[tuple[Candidate, fl
             yield candidate, worth
 
 
-def _candidate(documents: Documents, tagged: Tagged, doubts: Floats, sentence: int) -> Candidate:
+def _candidate(documents: Documents, tagged: Tagged, slots: Ints, doubts: Floats, sentence: int) -> Candidate:
     """Copies one sentence out of its block, with the tags that it has in its context."""
     tokens, spans, scores = tagged
     first, last = tokens.sentence_bounds[sentence : sentence + 2].tolist()
@@ -149,5 +164,5 @@ def _candidate(documents: Documents, tagged: Tagged, doubts: Floats, sentence: i
         spans.starts[inside] - first, spans.ends[inside] - first, spans.types[inside].copy(), spans.names
     )
     plain = [_DIGITS.sub("0", word.casefold()) for word in words]
-    by_word = dict(sorted(zip(plain, doubts[first:last].tolist())))  # each word's greatest doubt comes last
-    return Candidate(record, Tagged(own, moved, scores[inside].copy()), start, plain, by_word)
+    greatest = dict(sorted(zip(slots[first:last].tolist(), doubts[first:last].tolist())))  # it comes last
+    return Candidate(record, Tagged(own, moved, scores[inside].copy()), start, plain, greatest)
