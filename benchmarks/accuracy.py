@@ -19,7 +19,7 @@ from common import (
     TRAINERS,
     Splits,
     config,
-    crfsuite_f1,
+    crfsuite_f1s,
     parser,
     print_header,
     print_row,
@@ -50,7 +50,7 @@ def nerwin_run(splits, split, preset, overrides, seed):
 
 
 def crfsuite_run(splits, split, algorithm):
-    return crfsuite_f1(algorithm, splits.read("train"), splits.read(split))
+    return crfsuite_f1s(algorithm, splits.read("train"), splits.read(split))[0]
 
 
 def table(pool, options):
@@ -151,7 +151,7 @@ def curve_run(splits, split, size, seed):
             overrides = [f"data.train={write_columns(train, Path(folder, 'train'))}", "data.dev="]
         ours = [f1(trained(splits, preset, seed, *overrides), test) for preset in ("default", "english")]
     return [
-        crfsuite_f1(algorithm, train, test) if size or not seed else np.nan for algorithm in TRAINERS
+        crfsuite_f1s(algorithm, train, test)[0] if size or not seed else np.nan for algorithm in TRAINERS
     ] + ours
 
 

@@ -70,13 +70,15 @@ def f1_of_tags(corpus, tags):
         return 100 * nerwin.evaluate_predictions(predicted, gold).f1
 
 
-def crfsuite_f1(algorithm, train, test):
+def crfsuite_model_f1(model, test):
+    tagger = crfsuite_peer.open_model(model)
+    return f1_of_tags(test, [tagger.tag(crfsuite_peer.features(words)) for words in test.tokens.sentences()])
+
+
+def crfsuite_f1s(algorithm, train, *tests):
     with TemporaryDirectory() as folder:
         crfsuite_peer.train(algorithm, write_columns(train, Path(folder, "train")), Path(folder, "model"))
-        tagger = crfsuite_peer.open_model(Path(folder, "model"))
-        return f1_of_tags(
-            test, [tagger.tag(crfsuite_peer.features(words)) for words in test.tokens.sentences()]
-        )
+        return [crfsuite_model_f1(Path(folder, "model"), test) for test in tests]
 
 
 def parser(description, parts):

@@ -3,16 +3,13 @@
 import subprocess
 import sys
 import time
+from itertools import chain
 
-import crfsuite_peer
 from common import f1_of_tags, write_columns
 
+from nerwin.distillation.teacher import Teacher
+
 BERT = "dslim/bert-base-NER"
-
-
-def crfsuite_f1(model, test):
-    tagger = crfsuite_peer.open_model(model)
-    return f1_of_tags(test, [tagger.tag(crfsuite_peer.features(words)) for words in test.tokens.sentences()])
 
 
 def _measured(tag, test):
@@ -47,27 +44,15 @@ def spacy_peer(splits, folder):
 
 
 def bert_peer(splits, folder):
-    """Needs `torch` and `transformers`."""
+    """Run as `nerwin distill` runs it, in bfloat16 where that is quicker. Needs the extra `distill`."""
     import torch
-    from transformers import AutoModelForTokenClassification, AutoTokenizer
 
     torch.set_num_threads(1)
-    tokenizer, model = (
-        AutoTokenizer.from_pretrained(BERT),
-        AutoModelForTokenClassification.from_pretrained(BERT),
-    )
+    teacher = Teacher(BERT)
 
-    @torch.inference_mode()
     def tag(sentences):
-        tags, order = {}, sorted(range(len(sentences)), key=lambda at: len(sentences[at]))
-        for batch in (order[at : at + 32] for at in range(0, len(order), 32)):
-            pieces = tokenizer(
-                [sentences[at] for at in batch], is_split_into_words=True, padding=True, return_tensors="pt"
-            )
-            for row, (at, labels) in enumerate(zip(batch, model(**pieces).logits.argmax(-1).tolist())):
-                firsts = map(pieces.word_ids(row).index, range(len(sentences[at])))
-                tags[at] = [model.config.id2label[labels[first]] for first in firsts]
-        return [tags[at] for at in range(len(sentences))]
+        scores = dict(chain.from_iterable(teacher.scores(sentences)))
+        return [[teacher.tags[tag] for tag in scores[at].argmax(axis=1)] for at in range(len(sentences))]
 
     return {"bert-base-NER": _measured(tag, splits.read("test"))}
 

@@ -28,7 +28,17 @@ from typing import NamedTuple
 
 import crfsuite_peer
 import prose
-from common import PRESETS, TRAINERS, Splits, config, parser, print_header, print_row, write_columns
+from common import (
+    PRESETS,
+    TRAINERS,
+    Splits,
+    config,
+    crfsuite_model_f1,
+    parser,
+    print_header,
+    print_row,
+    write_columns,
+)
 
 import nerwin
 from nerwin.formats.inputs import INPUT_KINDS
@@ -277,7 +287,7 @@ class Bench:
 
         test, (paths, count) = self.conll.read("test"), self.inputs
         commands = {"CRFsuite": [*CRFSUITE, "tag", self.model("crfsuite"), paths["tokens"]]}
-        scores = [other_peers.crfsuite_f1(self.model("crfsuite"), test)]
+        scores = [crfsuite_model_f1(self.model("crfsuite"), test)]
         for preset in ("fast", "default", "english"):
             commands[f"nerwin {preset}"] = self.tag_command("tokens", preset=preset)
             scores.append(100 * nerwin.evaluate(nerwin.load(self.model(preset)), self.conll.file("test")).f1)

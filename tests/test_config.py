@@ -36,7 +36,7 @@ def test_defaults_short_forms_and_numbers(load):
 
 def test_paths_follow_the_file_and_overrides_the_working_folder(load):
     config = load("output: m.nerwin")
-    assert [Path(p) for p in (*config.data.files, config.output)] == [
+    assert [Path(p) for p in (config.data.train[0].file, config.output)] == [
         Path("sub/a.conll"),
         Path("sub/m.nerwin"),
     ]

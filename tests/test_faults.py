@@ -153,7 +153,8 @@ def test_a_pipe_in_a_folder_is_not_waited_for(run):
     assert run("check", "folder").exit_code == 0
 
 
-def test_closed_standard_input_gets_a_line():
+def test_closed_standard_streams_get_a_line():
+    assert finish(start("info", "import sys; sys.stdout = None")) == (1, "error: standard output is closed")
     assert finish(start("check -", "import sys; sys.stdin = None")) == (
         1,
         "error: standard input is closed; name a file",
@@ -200,6 +201,7 @@ def on_terminal(arguments):
         "eval {}.conll --errors --model {}.nerwin",
         "info {}.nerwin",
         "convert {}.conll --to conll",
+        "convert a.conll {}.conll --to conll",
     ],
 )
 def test_escape_codes_in_text_types_and_file_names_do_not_reach_a_terminal(arguments):

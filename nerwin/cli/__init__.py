@@ -14,6 +14,7 @@ from nerwin import __version__
 from nerwin.cli.common import say
 from nerwin.errors import NerwinError, suggest
 from nerwin.tagging.progress import quiet
+from nerwin.text.terminal import printable
 
 COMMANDS = ("init", "check", "train", "tag", "eval", "tune", "distill", "info", "convert")
 # An argument names a file, and so does an option with one of these words for its value.
@@ -74,6 +75,9 @@ class Commands(click.Group):
         except NerwinError as error:
             say(f"error: {error}")
             ctx.exit(error.exit_status)
+        except click.UsageError as error:  # a glob can put any file's name into it
+            error.message = printable(error.message)
+            raise
         except BrokenPipeError:
             raise  # click ends quietly
         except (OSError, MemoryError) as error:
@@ -108,6 +112,8 @@ def main() -> None:
     gc.set_threshold(100_000)  # nerwin makes many containers and no cycles
     # A polite kill unwinds, which removes a half-written output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    for stream in (sys.stdout, sys.stderr):
+    if sys.stdout is None:
+        sys.exit("error: standard output is closed")
+    for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     nerwin(prog_name="nerwin")

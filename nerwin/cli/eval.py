@@ -110,7 +110,7 @@ def _configured_files(record: "Record") -> list[str]:
     for split in ("test", "dev"):
         paths = list(map(found_again, record.data.get(split, [])))
         if missing := [path for path in paths if not _is_at_hand(path)]:
-            say(f"the model's {split} file is no longer at {missing[0]}")
+            say(f"warning: the model's {split} file is no longer at {missing[0]}")
         elif paths:
             say(f"scoring the model's {split} data: {', '.join(paths)}")
             return paths
@@ -129,7 +129,7 @@ def _show_stored(record: "Record", as_json: bool, needs_file: bool) -> None:
     stored = next((split for split in ("test", "dev", "held-out") if split in record.scores), None)
     if stored is None or needs_file:
         raise ConfigError("the model has no test or dev file at hand; name a gold FILE to score it on")
-    say(f"no test or dev file is at hand; these are the {stored} scores stored at training time")
+    say(f"warning: no test or dev file is at hand; these are the {stored} scores stored at training time")
     scores = Scores.from_json(record.scores[stored])
     show(_dumps(scores.to_json()) if as_json else format_scores(scores))
 

@@ -8,7 +8,7 @@ import numpy as np
 from nerwin.distillation.labelling import Labeller
 from nerwin.distillation.scheme import Scheme
 from nerwin.distillation.selection import FIRST_ROUND, by_worth, in_random_order, within
-from nerwin.text.arrays import Floats, Ints
+from nerwin.text.arrays import Bools, Floats, Ints
 from nerwin.text.corpus import Corpus
 from nerwin.text.tokens import Tokens
 from nerwin.training.fitting import fit
@@ -25,13 +25,15 @@ class Lesson(NamedTuple):
 @dataclass
 class Lessons:
     text: Tokens
+    wanted: Bools  # for each sentence
     labeller: Labeller
     scheme: Scheme
 
     def split(self, budget: int, hold_out: bool) -> tuple[Lesson | None, Lesson | None]:
         """What to learn from, and a random sample that is kept apart. Together they fit the budget."""
         order = in_random_order(self.text.sentence_count)
-        reserve = within(order, self.text, int(min(HELD_OUT_SHARE * len(self.text), MOST_HELD_OUT)))
+        order = order[self.wanted[order]]  # only now, so that more gold data hardly changes the choice
+        reserve = within(order, self.text, int(min(HELD_OUT_SHARE * self._size(order), MOST_HELD_OUT)))
         held = within(reserve, self.text, int(HELD_OUT_SHARE * budget) if hold_out else 0)
         # What might be held out is never chosen for its worth, so the choice does not depend on the budget.
         candidates, budget = order[len(reserve) :], budget - self._size(held)

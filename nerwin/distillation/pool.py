@@ -42,11 +42,13 @@ def read_text(paths: Sequence[str], options: InputOptions, tokenizer: Tokenizer)
     )
 
 
+def without_repeats(tokens: Tokens) -> Tokens:
+    return tokens.select(np.sort(np.unique(sentence_keys(tokens), return_index=True)[1]))
+
+
 def are_new(tokens: Tokens, labelled: Sequence[Corpus]) -> Bools:
-    """Which sentences are the first of their kind, and in none of the corpora."""
-    keys = sentence_keys(tokens)
-    new = np.zeros(len(keys), bool)
-    new[np.unique(keys, return_index=True)[1]] = True
+    """Which sentences are in none of the corpora."""
+    keys, new = sentence_keys(tokens), np.ones(tokens.sentence_count, bool)
     for corpus in labelled:
         ids = tokens.lexicon.number(corpus.tokens.lexicon.words)[corpus.tokens.ids]
         new &= ~np.isin(keys, sentence_keys(replace(corpus.tokens, ids=ids)))

@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from nerwin.config import Config
 from nerwin.config.schema import TrainingData
 from nerwin.distillation.labelling import Labeller
 from nerwin.distillation.lessons import Lesson, Lessons
 from nerwin.distillation.matching import mismatches, student_types, taught_types
 from nerwin.distillation.mixing import GOLD_WEIGHT, mixed
-from nerwin.distillation.pool import are_new, read_text
+from nerwin.distillation.pool import are_new, read_text, without_repeats
 from nerwin.distillation.scheme import Scheme
 from nerwin.distillation.teacher import Teacher
 from nerwin.errors import ConfigError, DataError, suggest
@@ -21,6 +23,7 @@ from nerwin.model.features import Featurizer
 from nerwin.model.model import Model
 from nerwin.runs.preparation import Prepared, featurizer_for, prepare
 from nerwin.runs.train import train_prepared
+from nerwin.text.arrays import Bools
 from nerwin.text.conventions import Conventions, learn_conventions
 from nerwin.text.corpus import Corpus
 from nerwin.text.tokenizer import Tokenizer
@@ -67,12 +70,14 @@ def distill_model(request: Request, config: Config, listener: Listener) -> Model
     config = replace(config, data=data)
     gold = prepare(config, listener) if request.gold else None
     text, conventions = _distinct_text(request, config, gold, listener)
+    if not (wanted := are_new(text, list(gold.corpora.values()) if gold else [])).any():
+        raise DataError(f"{', '.join(request.text)}: every sentence is in the gold data; give other text")
     featurizer = gold.task.featurizer if gold else featurizer_for(config, text, conventions, None, listener)
     teacher = Teacher(request.teacher)
     scheme = _matched_scheme(teacher, gold, request.names, listener)
     featurizer = featurizer if featurizer.tables else _with_vectors(featurizer, teacher, text, listener)
 
-    lesson, held = _labelled(text, teacher, scheme, request, listener)
+    lesson, held = _labelled(text, wanted, teacher, scheme, request, listener)
     weight = request.gold_weight or GOLD_WEIGHT
     corpus, supervision = mixed(lesson, scheme, gold.task.corpus if gold else None, weight, config.loss)
     task = Task(corpus, featurizer, config.recipe, supervision=supervision, listener=listener)
@@ -92,17 +97,15 @@ def distill_model(request: Request, config: Config, listener: Listener) -> Model
 def _distinct_text(
     request: Request, config: Config, gold: Prepared | None, listener: Listener
 ) -> tuple[Tokens, Conventions]:
-    """The text without repeats or gold sentences, and how raw text is to be cut."""
+    """The text without repeats, and how raw text is to be cut."""
     is_cut = request.kinds <= {"tokens", "conll"}
     if config.tokenizer.sentences == "punkt" and not (gold or is_cut):
         raise ConfigError("tokenizer.sentences: punkt learns from a corpus; add --gold, or remove it")
     conventions = gold.conventions if gold else Conventions(treebank=config.tokenizer.words == "treebank")
     text = read_text(request.text, request.reading, Tokenizer(conventions))
-    new = are_new(text, list(gold.corpora.values()) if gold else []).nonzero()[0]
-    if not len(new):
-        raise DataError(f"{', '.join(request.text)}: every sentence is in the gold data; give other text")
-    repeats, text = text.sentence_count - len(new), text.select(new)
-    dropped = f", without {repeats:,} that repeat others{' or the gold data' * bool(gold)}" * bool(repeats)
+    distinct = without_repeats(text)
+    repeats, text = text.sentence_count - distinct.sentence_count, distinct
+    dropped = f"; {repeats:,} more repeat others and are dropped" * bool(repeats)
     listener.note(f"text: {len(text):,} tokens in {text.sentence_count:,} sentences{dropped}")
     if is_cut and not gold:
         conventions = learn_conventions(Corpus.of(text), config.tokenizer)
@@ -129,12 +132,13 @@ def _with_vectors(featurizer: Featurizer, teacher: Teacher, text: Tokens, listen
 
 
 def _labelled(
-    text: Tokens, teacher: Teacher, scheme: Scheme, request: Request, listener: Listener
+    text: Tokens, wanted: Bools, teacher: Teacher, scheme: Scheme, request: Request, listener: Listener
 ) -> tuple[Lesson, Corpus | None]:
     """What to learn from and, without gold data, what to measure agreement on."""
-    budget = min(request.max_tokens or len(text), len(text))
+    size = int(np.diff(text.sentence_bounds)[wanted].sum())
+    budget = min(request.max_tokens or size, size)
     labeller = Labeller(teacher, budget, listener)
-    lesson, held = Lessons(text, labeller, scheme).split(budget, hold_out=not request.gold)
+    lesson, held = Lessons(text, wanted, labeller, scheme).split(budget, hold_out=not request.gold)
     listener.note(
         f"The teacher labelled {labeller.fresh:,} tokens, and {labeller.cached:,} were in {labeller.path}."
     )

@@ -8,6 +8,7 @@ from nerwin.config.description import describe
 from nerwin.errors import DataError
 from nerwin.formats.corpora import LayoutOptions, read_corpus
 from nerwin.formats.files import NLTK_PREFIX
+from nerwin.model.data_paths import found_again
 from nerwin.model.memory import Memory
 from nerwin.model.model import Model
 from nerwin.runs.preparation import Prepared, prepare
@@ -62,7 +63,7 @@ def _report_losses(model: Model, base: Model, train: Corpus, dev: Corpus | None,
 
 
 def _own_corpus(base: Model, listener: Listener) -> Corpus | None:
-    stored = base.record.data.get("dev") or base.record.data.get("test")
+    stored = list(map(found_again, base.record.data.get("dev") or base.record.data.get("test", [])))
     if not (stored and all(Path(file).exists() for file in stored)):
         return None
     data = base.record.config.get("data") or {}

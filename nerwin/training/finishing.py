@@ -61,6 +61,7 @@ def fit_finish(model: Model, dev: Corpus, unit: float) -> Finish:
     dev = dev.select(np.arange(dev.tokens.sentence_bounds[:-1].searchsorted(_MOST_SCORES // labels_each)))
     tokens, predictor = dev.tokens, Predictor(model, dev.tokens.lexicon)
     plain = predictor.window_scores(tokens)
+    # Tagging takes the votes after the biases; taking them once, before, makes the search far quicker.
     at, votes = mention_votes(plain, tokens, predictor.forms)
 
     def decode(finish: Finish) -> tuple[Floats, Ints, Spans]:
