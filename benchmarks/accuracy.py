@@ -2,7 +2,7 @@
 
 table       each preset on the seven corpora
 choices     each loss, regularizer and source of negatives, on conll2003
-robustness  conll2003 in lower case, in upper case and without full stops
+robustness  conll2003 in lower, upper and title case, and without full stops
 curve       F1 by the number of training sentences, on conll2003
 confidence  expected calibration error of the entities' scores, in ten bins
 """
@@ -34,6 +34,7 @@ from nerwin.training.losses import LOSSES
 from nerwin.training.regularizers import REGULARIZERS
 
 CURVE_SIZES = (100, 500, 2000, None)
+UNTITLED = {"a", "an", "the", "and", "or", "but", "of", "in", "on", "at", "to", "for", "by", "as", "n't"}
 
 
 def f1(tagger, corpus):
@@ -106,6 +107,10 @@ def recased(corpus, change):
     return replace(corpus, tokens=replace(corpus.tokens, lexicon=lexicon, ids=ids))
 
 
+def titled(word):
+    return word if word in UNTITLED else word[0].upper() + word[1:]
+
+
 def without_stops(corpus):
     tokens, spans, bounds = corpus.tokens, corpus.spans, corpus.tokens.sentence_bounds
     lasts = bounds[1:][np.diff(bounds) > 1] - 1
@@ -119,10 +124,8 @@ def without_stops(corpus):
 
 def robustness_run(splits, split, preset, overrides, seed):
     tagger, corpus = trained(splits, preset, seed, *overrides), splits.read(split)
-    return [
-        f1(tagger, text)
-        for text in (corpus, recased(corpus, str.lower), recased(corpus, str.upper), without_stops(corpus))
-    ]
+    cases = [recased(corpus, change) for change in (str.lower, str.upper, titled)]
+    return [f1(tagger, text) for text in (corpus, *cases, without_stops(corpus))]
 
 
 def robustness(pool, options):
@@ -134,7 +137,7 @@ def robustness(pool, options):
         ]
         for preset in options.presets
     }
-    print_header("preset", "as written", "lower case", "upper case", "no full stops")
+    print_header("preset", "as written", "lower case", "upper case", "title case", "no full stops")
     for preset, seeds in jobs.items():
         print_row(preset, *map(mean, zip(*(job.result() for job in seeds))))
 

@@ -7,9 +7,8 @@ data:  # paths are relative to this file
 
 model: {dimensions: 64}
 
-loss:
-  negatives: {count: 8}
+loss: cross_entropy  # on the teacher's distribution; any other loss learns its best labels
 
-regularizer: {name: l2, strength: 5e-5}
+regularizer: {name: l2, strength: 3e-6}
 
-training: {epochs: 14, patience: 4, learning_rate: 0.002, feature_rate: 0.03}
+training: {epochs: 24, patience: 8, learning_rate: 0.002, feature_rate: 0.03}

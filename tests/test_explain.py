@@ -9,10 +9,10 @@ from test_train import write_corpus
 
 import nerwin
 from nerwin.model.features import Features
-from nerwin.model.forms import Forms
 from nerwin.model.network import Network
 from nerwin.model.windows import windows_of
 from nerwin.tagging.decisions import decide
+from nerwin.tagging.predictor import Predictor
 from nerwin.text.passages import LONGEST_PASSAGE
 from nerwin.text.tokenizer import Tokenizer
 
@@ -22,7 +22,7 @@ TEXT = f"{SAMPLE}\nBrandvik likes Oslo. LONDON CALLING"
 
 def network_scores(model, tokens):
     """By the training path, in double precision."""
-    forms = Forms(tokens.lexicon, model.featurizer.cased, model.featurizer.gazetteer)
+    forms = Predictor(model, tokens.lexicon).forms
     own = model.featurizer.features(*forms.parts(forms.of(tokens)))
     features = Features(*map(np.concatenate, zip(model.featurizer.padding(), own)))
     windows = windows_of(np.arange(len(tokens)) + 1, tokens.sentence_bounds, model.network.window)

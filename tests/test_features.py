@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import nerwin
 from nerwin.model.features import SHAPE, WORD, feature_keys
 from nerwin.model.forms import CASELESS, PAIR_MARKS, Forms
 from nerwin.model.gazetteer import Gazetteer
@@ -91,3 +92,18 @@ def test_a_gazetteer_marks_the_longest_name_within_a_sentence():
     place, both, firm = 1, 5, 9
     first = [0, firm + BEGIN, firm + INSIDE, firm + END, 0, both + SINGLE, 0]
     assert marks.tolist() == [*first, place + SINGLE, place + BEGIN, place + END]
+
+
+def test_a_headline_is_read_without_its_case(model_path):
+    featurizer = nerwin.load(model_path).model.featurizer
+    sentences = {
+        "Maria Okafor Flew to London Because She Said So": True,
+        "Maria Okafor Flew to London because She Said So": False,
+        "Maria Okafor , London , Zorblat": False,
+        "Flew to London , Maria Okafor Said": False,
+        "We met Said and Flew at the end": False,
+    }
+    tokens = Tokens.of_sentences([text.split() for text in sentences], Lexicon())
+    forms = Forms(tokens.lexicon, True, None, featurizer.are_never_capitalised)
+    for _ in ("asked", "remembered"):
+        assert (forms.of(tokens)[tokens.sentence_bounds[:-1]] & CASELESS).tolist() == [*sentences.values()]

@@ -63,6 +63,12 @@ class Featurizer:
         pretrained = np.concatenate(parts, axis=1) if parts else np.zeros((len(words), 0), np.int8)
         return Features(np.where(found < 0, ABSENT, found + FIRST_FEATURE), pretrained)
 
+    def are_never_capitalised(self, words: Sequence[str]) -> Bools:
+        """Whether training met each word in lower case, and never as it is written here."""
+        both, nothing = Spelling([*words, *map(str.lower, words)]), np.zeros(2 * len(words), np.int64)
+        found = self.vocabulary.find(feature_keys(both, nothing > 0, nothing)[:, CASED_WORD]) >= 0
+        return found[len(words) :] & ~found[: len(words)]
+
     def padding(self) -> Features:
         rows = np.full((1, len(_SALTS)), ABSENT, np.int32)
         rows[0, SHAPE] = PADDING

@@ -10,7 +10,8 @@ from nerwin.model.hashing import SEPARATOR, Strings, joined
 from nerwin.text.arrays import Bools, Ints, code_points
 
 LONGEST_WORD = 64  # characters; a longer word is known by its two ends
-HAS_LOWER, HAS_UPPER, STARTS_UPPER = 1, 2, 4
+HAS_LOWER, HAS_UPPER, STARTS_UPPER, LONG_LOWER = 1, 2, 4, 8
+_LONGEST_UNTITLED = 4  # letters: a headline may leave `with` in lower case, but no longer word
 
 _PLAIN = {
     **dict.fromkeys("‘’‚‛ʼ′", "'"),
@@ -103,13 +104,15 @@ class Spelling:
 
     @cached_property
     def cases(self) -> Ints:
-        """For each word, which of HAS_LOWER, HAS_UPPER and STARTS_UPPER hold."""
+        """For each word, which of HAS_LOWER, HAS_UPPER, STARTS_UPPER and LONG_LOWER hold."""
         codes = _shape_codes(self._written_codes)
         starts = np.append(0, (codes[:-1] == ord(SEPARATOR)).nonzero()[0] + 1)
         letters = (codes == ord("x")) * np.uint8(HAS_LOWER) | (codes == ord("X")) * np.uint8(HAS_UPPER)
-        return np.bitwise_or.reduceat(letters, starts) | (letters[starts] == HAS_UPPER) * np.uint8(
-            STARTS_UPPER
-        )
+        cases, firsts = np.bitwise_or.reduceat(letters, starts), letters[starts]
+        cases[firsts == HAS_UPPER] |= STARTS_UPPER
+        written = self.written
+        cases[(firsts == HAS_LOWER) & (written.ends - written.starts > _LONGEST_UNTITLED)] |= LONG_LOWER
+        return cases
 
     def lone_letters(self) -> Ints:
         """For each word that is one letter of a script without case, its code point; else 0."""

@@ -25,11 +25,12 @@ class Predictor:
     """Holds caches, so it serves one thread at a time."""
 
     def __init__(self, model: Model, lexicon: Lexicon) -> None:
-        self.forms = Forms(lexicon, model.featurizer.cased, model.featurizer.gazetteer)
+        featurizer = model.featurizer
+        self.forms = Forms(lexicon, featurizer.cased, featurizer.gazetteer, featurizer.are_never_capitalised)
         self.decoder = Decoder(model.types)
         self._model = model
         self._lookup = Lookup(model.network)
-        self._table = WordTable(model.featurizer, self._lookup)
+        self._table = WordTable(featurizer, self._lookup)
 
     def window_scores(self, tokens: Tokens) -> Floats:
         """(tokens, labels), from each token's window alone."""
