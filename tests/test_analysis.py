@@ -142,10 +142,17 @@ def test_seen_names_are_those_of_the_training_data(model_path):
     assert result.overlap < 0.05 and not result.notices
 
 
+def remembering(*corpora):
+    kept = memory.Memory()
+    for corpus in corpora:
+        kept = kept.extended(corpus, np.ones(corpus.tokens.sentence_count, bool))
+    return kept
+
+
 def test_a_full_memory_is_a_sample_that_is_never_wrong(monkeypatch):
     monkeypatch.setattr(memory, "MOST_KEYS", 200)
     train, dev, test = map(read, (TRAIN, DEV, TEST))
-    kept = memory.Memory().extended(train).extended(dev)
+    kept = remembering(train, dev)
     assert len(kept.names) == len(kept.sentences) == 200
     known = {*names_in(train), *names_in(dev)}
     for corpus in (train, dev, test):
@@ -156,7 +163,7 @@ def test_a_full_memory_is_a_sample_that_is_never_wrong(monkeypatch):
 
 
 def test_the_hashes_in_saved_models_stay_valid():
-    kept = memory.Memory().extended(corpus_of([["Ada", "Byron", "left"]], [(0, 2, 0)]))
+    kept = remembering(corpus_of([["Ada", "Byron", "left"]], [(0, 2, 0)]))
     assert (kept.names.tolist(), kept.sentences.tolist()) == ([-1722766869], [-574508415])
 
 

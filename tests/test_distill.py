@@ -99,6 +99,7 @@ def test_the_student_learns_what_the_teacher_says(distill, run, teacher, loss):
     assert first.startswith("agreement with the teacher on held-out text: ") and float(first.split()[-1]) > 80
     assert last == "nerwin tag file.txt" and "F1" not in result.output
     assert "[Oslo LOC]" in run("tag", stdin="She flew to Oslo on Monday.").stdout
+    assert len(run("tag", TRAIN, "--uncertain", 300, "--to", "jsonl").stdout.splitlines()) == 300
     info = run("info").stdout
     assert first in info and "name: dictionary" in info and "F1" not in info
     assert str(teacher.parent).encode() not in Path("model.nerwin").read_bytes()

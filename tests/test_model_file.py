@@ -32,6 +32,11 @@ def test_a_model_of_each_format_gives_its_stored_output(version):
     )
 
 
+def test_what_is_written_is_still_the_newest_format(tmp_path):
+    nerwin.load(saved := SAVED / f"format-{FORMAT_VERSION}.nerwin").save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == saved.read_bytes()
+
+
 def test_saving_again_changes_nothing(model_path):
     nerwin.load(model_path).save(copy := model_path.with_name("copy.nerwin"))
     assert copy.read_bytes() == model_path.read_bytes()

@@ -21,7 +21,7 @@ def _complete_preset(_context: click.Context, _parameter: click.Parameter, start
     default="default",
     metavar="NAME",
     shell_complete=_complete_preset,
-    help="default, fast, english, multilingual, softmax or windows.",
+    help="Such as fast, english or multilingual.",
 )
 @click.option(
     "-o", "--output", default="nerwin.yaml", metavar="CONFIG", show_default=True, help="Must not exist yet."

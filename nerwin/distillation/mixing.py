@@ -17,11 +17,9 @@ def mixed(
     lesson: Lesson, scheme: Scheme, gold: Corpus | None, gold_weight: float, loss: Loss
 ) -> tuple[Corpus, Supervision]:
     soft = _soft_labels(lesson, scheme, gold) if isinstance(loss, CrossEntropy) else None
-    if not gold:
-        return lesson.corpus, Supervision(soft=soft)
-    corpus = join([gold, lesson.corpus])
-    is_taught = np.arange(len(corpus.tokens)) >= len(gold.tokens)
-    weights = np.where(is_taught, np.float32(1), np.float32(gold_weight))
+    corpus = join([gold, lesson.corpus]) if gold else lesson.corpus
+    is_taught = np.arange(len(corpus.tokens)) >= (len(gold.tokens) if gold else 0)
+    weights = np.where(is_taught, np.float32(1), np.float32(gold_weight)) if gold else None
     # The teacher's labels say nothing against a type that it lacks.
     return corpus, Supervision(weights, Unlabelled(is_taught, scheme.lacking_labels()), soft)
 

@@ -71,7 +71,9 @@ def _training(evaluation: Evaluation) -> Iterator[str]:
         return
     split = "held-out" if "held-out" in model.record.scores else "dev"
     yield '<h2>Training</h2><div class="curves">'
-    yield _curve(f"F1 on {split} data", [100 * epoch["f1"] for epoch in epochs])
+    is_taught = "agreement" in (model.record.config.get("teacher") or {})
+    title = "Agreement with the teacher" if is_taught else f"F1 on {split} data"
+    yield _curve(title, [100 * epoch["f1"] for epoch in epochs])
     yield _curve("Loss", [epoch["loss"] for epoch in epochs])
     yield "</div>"
 

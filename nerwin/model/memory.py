@@ -13,6 +13,7 @@ from nerwin.model.hashing import Strings, joined
 from nerwin.text.arrays import Bools, Ints, bounds_of, code_points, ranges
 from nerwin.text.corpus import Corpus
 from nerwin.text.duplicates import sequence_keys
+from nerwin.text.tokens import Tokens
 
 MOST_KEYS = 100_000  # of names, and of sentences
 
@@ -26,15 +27,24 @@ class Recalled(NamedTuple):
 
 @dataclass(frozen=True)
 class Memory:
-    names: Ints = field(default_factory=lambda: np.zeros(0, np.int32))  # sorted, as are the sentences
+    names: Ints = field(default_factory=lambda: np.zeros(0, np.int32))  # sorted, as are the others
     sentences: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+    # Those of the sentences that had only a teacher's labels, or light or partial ones.
+    rough: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
 
     def __bool__(self) -> bool:
         return len(self.names) > 0 and len(self.sentences) > 0
 
-    def extended(self, corpus: Corpus) -> "Memory":
+    def extended(self, corpus: Corpus, trusted: Bools) -> "Memory":
+        """`trusted` is for each sentence."""
         names, sentences = _keys(corpus)
-        return Memory(_merged(self.names, names), _merged(self.sentences, sentences))
+        rough = np.setdiff1d(_merged(self.rough, sentences[~trusted]), sentences[trusted])
+        return Memory(_merged(self.names, names), _merged(self.sentences, sentences), rough)
+
+    def has_good_labels(self, tokens: Tokens) -> Bools:
+        """For each sentence, whether training had trusted labels for it."""
+        _, keys = _keys(Corpus.of(tokens))
+        return _look_up(self.sentences, keys).seen & ~np.isin(keys, self.rough)
 
     def recall(self, corpus: Corpus) -> tuple[Recalled, Recalled]:
         """For the corpus's entities, and for its sentences."""

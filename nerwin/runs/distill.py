@@ -21,7 +21,7 @@ from nerwin.formats.inputs import INPUT_KINDS, KINDS_WITH_FIELDS, InputOptions
 from nerwin.formats.vectors import Source
 from nerwin.model.features import Featurizer
 from nerwin.model.model import Model
-from nerwin.runs.preparation import Prepared, featurizer_for, prepare
+from nerwin.runs.preparation import MOST_TYPES, Prepared, featurizer_for, prepare
 from nerwin.runs.train import train_prepared
 from nerwin.text.arrays import Bools
 from nerwin.text.conventions import Conventions, learn_conventions
@@ -117,6 +117,8 @@ def _matched_scheme(
 ) -> Scheme:
     scheme = Scheme(teacher.tags, teacher.name)
     listener.note(f"{teacher.name}: tags {', '.join(scheme.types)}")
+    if len(scheme.types) > MOST_TYPES:
+        raise DataError(f"{teacher.name}: has {len(scheme.types):,} types, and the limit is {MOST_TYPES}")
     types = student_types(scheme.types, gold.task.corpus.spans.names if gold else None, names)
     for line in mismatches(taught_types(scheme.types, names), types):
         listener.note(f"warning: {line}")

@@ -29,7 +29,8 @@ def train_prepared(prepared: Prepared, config: Config) -> Model:
     others = {split: corpus for split, corpus in prepared.corpora.items() if split != "train"}
     model = fit(task, prepared.dev)
     model.conventions, model.fields = prepared.conventions, train.fields or (base.fields if base else {})
-    model.memory = (base.memory if base else Memory()).extended(task.corpus)
+    trusted = task.supervision.are_trusted(task.corpus.tokens.sentence_bounds[:-1])
+    model.memory = (base.memory if base else Memory()).extended(task.corpus, trusted)
 
     record, tokens = model.record, task.corpus.tokens
     record.config = describe(replace(config, model=task.recipe.model))

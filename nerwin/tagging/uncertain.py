@@ -22,7 +22,6 @@ from nerwin.formats.inputs.documents import Documents
 from nerwin.tagging.decisions import decide, doubts_of, in_passages
 from nerwin.tagging.predictor import Predictor
 from nerwin.text.arrays import Floats, Ints
-from nerwin.text.corpus import Corpus
 from nerwin.text.entities import Entity, entities_of
 from nerwin.text.tokenizer import Tokenizer
 from nerwin.text.tokens import Lexicon, Spans, Tagged, Tokens
@@ -97,12 +96,11 @@ class Shortlist:
         return doubts**DOUBT_POWER * self._totals[slots] ** ELSEWHERE_POWER
 
     def _unlabelled(self, tokens: Tokens, sentences: Ints, worth: Floats) -> list[int]:
-        """Those of the sentences that the model was not trained on, best first."""
+        """Those of the sentences that the model has had no good labels for, best first."""
         if (memory := self._tagger.model.memory) and len(sentences):
             bounds = tokens.sentence_bounds
             words = list(map(tokens.words, bounds[sentences].tolist(), bounds[sentences + 1].tolist()))
-            _, recalled = memory.recall(Corpus.of(Tokens.of_sentences(words, Lexicon())))
-            sentences = sentences[~recalled.seen]
+            sentences = sentences[~memory.has_good_labels(Tokens.of_sentences(words, Lexicon()))]
         return sentences[np.argsort(-worth[sentences], kind="stable")].tolist()
 
     def _sift(self) -> None:
