@@ -129,7 +129,7 @@ class Bench:
     def tagging(self):
         paths, count = self.inputs
         commands = {"CRFsuite, tokens to conll": [*CRFSUITE, "tag", self.model("crfsuite"), paths["tokens"]]}
-        for preset in ("default", "fast", "english"):
+        for preset in ("default", "fast", "english", *self.options.models):
             for kinds in (("tokens", "conll"), ("text", "jsonl")):
                 commands["{}, {} to {}".format(preset, *kinds)] = self.tag_command(*kinds, preset)
         commands |= {f"default, {kind} to jsonl": self.tag_command(kind, "jsonl") for kind in INPUT_KINDS}
@@ -288,7 +288,7 @@ class Bench:
         test, (paths, count) = self.conll.read("test"), self.inputs
         commands = {"CRFsuite": [*CRFSUITE, "tag", self.model("crfsuite"), paths["tokens"]]}
         scores = [crfsuite_model_f1(self.model("crfsuite"), test)]
-        for preset in ("fast", "default", "english"):
+        for preset in ("fast", "default", "english", *self.options.models):
             commands[f"nerwin {preset}"] = self.tag_command("tokens", preset=preset)
             scores.append(100 * nerwin.evaluate(nerwin.load(self.model(preset)), self.conll.file("test")).f1)
         timings = paired(list(commands.values()), self.runs)
@@ -327,6 +327,9 @@ def main():
     arguments.add_argument("--plot", type=Path, help="where the part `peers` saves its plot")
     arguments.add_argument(
         "--keep", type=Path, help="a folder in which to keep models and inputs between runs"
+    )
+    arguments.add_argument(
+        "--models", nargs="+", default=[], help="more in that folder, for tagging and peers"
     )
     options = arguments.parse_args()
     compileall.compile_dir(Path(nerwin.__file__).parent, quiet=1)  # as installing it does

@@ -186,7 +186,7 @@ def test_blas_has_one_thread_while_we_work_and_its_own_number_afterwards(monkeyp
     def threads():
         return {pool["num_threads"] for pool in threadpool_info() if "numpy" in pool["filepath"]}
 
-    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # too late: numpy is imported
     with threadpool_limits(2):
         before = threads()
         with one_blas_thread:

@@ -13,6 +13,7 @@ import click
 from nerwin import __version__
 from nerwin.cli.common import say
 from nerwin.errors import NerwinError, suggest
+from nerwin.model.blas import one_blas_thread
 from nerwin.tagging.progress import quiet
 from nerwin.text.terminal import printable
 
@@ -107,8 +108,7 @@ def nerwin() -> None:
 
 
 def main() -> None:
-    # nerwin's matrices are too small for BLAS threads, and starting them slows `import numpy`.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    one_blas_thread.for_good()
     gc.set_threshold(100_000)  # nerwin makes many containers and no cycles
     # A polite kill unwinds, which removes a half-written output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
