@@ -77,8 +77,7 @@ class Commands(click.Group):
             say(f"error: {error}")
             ctx.exit(error.exit_status)
         except click.UsageError as error:  # a glob can put any file's name into it
-            error.message = printable(error.message)
-            raise
+            raise click.UsageError(printable(error.format_message()), error.ctx) from None
         except BrokenPipeError:
             raise  # click ends quietly
         except (OSError, MemoryError) as error:
