@@ -33,7 +33,11 @@ def speed_and_accuracy(points, path):
     for name, point in points.items():
         colour = OURS if name.startswith("nerwin") else PEER
         axes.plot(*point, "o", color=colour)
-        is_crowded = any(0 < f1 - point[1] < 0.5 and 0.3 < rate / point[0] < 3 for rate, f1 in points.values())
-        axes.annotate(name, point, (0, -14 if is_crowded else 6), textcoords="offset points", ha="center", color=colour)
+        is_crowded = any(
+            0 < f1 - point[1] < 0.5 and 0.3 < rate / point[0] < 3 for rate, f1 in points.values()
+        )
+        axes.annotate(
+            name, point, (0, -14 if is_crowded else 6), textcoords="offset points", ha="center", color=colour
+        )
     axes.margins(0.15)
     axes.figure.savefig(path, dpi=110)
