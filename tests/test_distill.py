@@ -113,7 +113,9 @@ def test_a_student_needs_no_torch(distill):
 
 def test_no_sentence_is_labelled_twice(distill, asked, monkeypatch):
     monkeypatch.setattr(lessons, "FIRST_ROUND", 1000)
-    assert "repeat others and are dropped" in distill(TRAIN, "--max-tokens", 3000).stderr
+    said = distill(TRAIN, "--max-tokens", 3000).stderr
+    assert "repeat others and are dropped" in said
+    assert f"labelled {sum(map(len, asked)):,} tokens, and 0 were in" in said
     assert 2900 < sum(map(len, asked)) <= 3000
     first = Path("model.nerwin").read_bytes()
     assert "labelled 0 tokens" in distill("--max-tokens", 3000, "--output", "model.nerwin").stderr

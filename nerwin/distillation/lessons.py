@@ -38,26 +38,35 @@ class Lessons:
         # What might be held out is never chosen for its worth, so the choice does not depend on the budget.
         candidates, budget = order[len(reserve) :], budget - self._size(held)
         if budget < self._size(candidates):
-            return self._chosen(candidates, budget), self._labelled(held)
+            return self._chosen(candidates, budget), self._lesson([self._ask(held)])
         everything = within(np.append(candidates, reserve[len(held) :]), self.text, budget)
-        return self._labelled(everything), self._labelled(held)
+        return self._lesson([self._ask(everything)]), self._lesson([self._ask(held)])
 
     def _chosen(self, order: Ints, budget: int) -> Lesson | None:
         chosen, reach = within(order, self.text, min(FIRST_ROUND, budget)), FIRST_ROUND
-        while (lesson := self._labelled(chosen)) and reach < budget:
+        rounds = [self._ask(chosen)]
+        while (lesson := self._lesson(rounds)) and reach < budget:
             rest, reach = order[~np.isin(order, chosen)], 2 * reach
             if len(lesson.corpus.spans.starts):
                 student = fit(quick_task(lesson.corpus), None)
                 rest = np.sort(rest)
                 rest = rest[by_worth(student, self.text.select(rest))]
-            chosen = np.append(chosen, within(rest, self.text, min(reach, budget) - self._size(chosen)))
+            more = within(rest, self.text, min(reach, budget) - self._size(chosen))
+            chosen = np.append(chosen, more)
+            rounds.append(self._ask(more))
         return lesson
 
-    def _labelled(self, sentences: Ints) -> Lesson | None:
+    def _ask(self, sentences: Ints) -> tuple[Ints, Floats]:
+        """The sentence and the teacher's scores of each token."""
+        tokens = self.text.select(sentences := np.sort(sentences))
+        return sentences.repeat(np.diff(tokens.sentence_bounds)), self.labeller.scores(tokens)
+
+    def _lesson(self, rounds: list[tuple[Ints, Floats]]) -> Lesson | None:
+        """In the order of the text."""
+        sentences, scores = map(np.concatenate, zip(*rounds))
         if not len(sentences):
             return None
-        tokens = self.text.select(np.sort(sentences))
-        scores = self.labeller.scores(tokens)
+        tokens, scores = self.text.select(np.unique(sentences)), scores[sentences.argsort(kind="stable")]
         return Lesson(Corpus.of(tokens, self.scheme.spans(scores, tokens.sentence_bounds)), scores)
 
     def _size(self, sentences: Ints) -> int:
