@@ -9,7 +9,7 @@ from nerwin.errors import DataError, place
 from nerwin.formats.files import find_files
 from nerwin.formats.inputs import InputOptions
 from nerwin.formats.inputs.blocks import read_blocks
-from nerwin.formats.inputs.documents import Documents, join_bounds
+from nerwin.formats.inputs.documents import Documents, join_tokens
 from nerwin.tagging.decisions import in_passages
 from nerwin.text.arrays import Bools
 from nerwin.text.corpus import Corpus
@@ -34,12 +34,7 @@ def read_text(paths: Sequence[str], options: InputOptions, tokenizer: Tokenizer)
                 raise DataError(f"{part.files[-1]}: brings the text past {MOST_TOKENS:,} tokens; give less")
     if not size:
         raise DataError(f"{', '.join(paths)}: there is no text to learn from")
-    return Tokens(
-        tokenizer.lexicon,
-        np.concatenate([part.ids for part in parts]),
-        join_bounds([part.sentence_bounds for part in parts]),
-        join_bounds([part.document_bounds for part in parts]),
-    )
+    return join_tokens(parts)
 
 
 def without_repeats(tokens: Tokens) -> Tokens:

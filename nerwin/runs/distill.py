@@ -15,9 +15,9 @@ from nerwin.distillation.mixing import GOLD_WEIGHT, mixed
 from nerwin.distillation.pool import are_new, read_text, without_repeats
 from nerwin.distillation.scheme import Scheme
 from nerwin.distillation.teacher import Teacher
-from nerwin.errors import ConfigError, DataError, suggest
-from nerwin.formats.files import find_codec, find_files
-from nerwin.formats.inputs import INPUT_KINDS, KINDS_WITH_FIELDS, InputOptions
+from nerwin.errors import ConfigError, DataError
+from nerwin.formats.files import find_files
+from nerwin.formats.inputs import InputOptions
 from nerwin.formats.vectors import Source
 from nerwin.model.features import Featurizer
 from nerwin.model.model import Model
@@ -45,23 +45,14 @@ class Request:
     names: Mapping[str, str] = field(default_factory=dict)  # for the teacher's types
 
     def __post_init__(self) -> None:
-        if self.reading.kind not in (None, *INPUT_KINDS):
-            raise ConfigError(
-                f"unknown kind {self.reading.kind!r}; {suggest(self.reading.kind, INPUT_KINDS)}"
-            )
-        find_codec(self.reading.encoding)
+        self.reading.check()
         if self.max_tokens is not None and self.max_tokens < 1:
             raise ConfigError(f"--max-tokens must be 1 or more, not {self.max_tokens}")
         if self.gold_weight is not None and not 1 <= self.gold_weight <= 1000:
             raise ConfigError(f"--gold-weight must be from 1 to 1000, not {self.gold_weight:g}")
         if (self.dev or self.gold_weight) and not self.gold:
             raise ConfigError("--dev and --gold-weight go with --gold; to score a model, run eval")
-        if self.reading.text_field != "text" and not self.kinds & {*KINDS_WITH_FIELDS}:
-            raise ConfigError("--text-field needs records with fields; add --from jsonl or --from csv")
-
-    @property
-    def kinds(self) -> set[str]:
-        return set(map(self.reading.kind_of, find_files(self.text)))
+        self.reading.have_fields(find_files(self.text))
 
 
 def distill_model(request: Request, config: Config, listener: Listener) -> Model:
@@ -98,7 +89,7 @@ def _distinct_text(
     request: Request, config: Config, gold: Prepared | None, listener: Listener
 ) -> tuple[Tokens, Conventions]:
     """The text without repeats, and how raw text is to be cut."""
-    is_cut = request.kinds <= {"tokens", "conll"}
+    is_cut = {*map(request.reading.kind_of, find_files(request.text))} <= {"tokens", "conll"}
     if config.tokenizer.sentences == "punkt" and not (gold or is_cut):
         raise ConfigError("tokenizer.sentences: punkt learns from a corpus; add --gold, or remove it")
     conventions = gold.conventions if gold else Conventions(treebank=config.tokenizer.words == "treebank")

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from nerwin.formats.inputs.blocks import BLOCK_BYTES, Block
-from nerwin.formats.inputs.documents import Documents, join_bounds
+from nerwin.formats.inputs.documents import Documents, join_tokens
 from nerwin.formats.reading import Problem
 from nerwin.formats.writers import BaseWriter
 from nerwin.tagging.tagger import Tagger
 from nerwin.text.arrays import Bools, Ints, bounds_of
 from nerwin.text.entities import thousandths
 from nerwin.text.passages import LONGEST_PASSAGE, split_passages
-from nerwin.text.tokens import Lexicon, Spans, Tagged, Tokens
+from nerwin.text.tokens import Lexicon, Spans, Tagged
 
 
 class Rendered(NamedTuple):
@@ -99,13 +99,10 @@ def _joined(batches: list[Tagged]) -> Tagged:
     tokens, spans, scores = zip(*batches)
     shifts = bounds_of(list(map(len, tokens)))
     return Tagged(
-        Tokens(
-            tokens[0].lexicon,
-            np.concatenate([part.ids for part in tokens]),
-            join_bounds([part.sentence_bounds for part in tokens]),
-            join_bounds([part.document_bounds for part in tokens]),
-            np.concatenate([part.starts for part in tokens]),
-            np.concatenate([part.ends for part in tokens]),
+        replace(
+            join_tokens(list(tokens)),
+            starts=np.concatenate([part.starts for part in tokens]),
+            ends=np.concatenate([part.ends for part in tokens]),
         ),
         Spans(
             np.concatenate([part.starts + shift for part, shift in zip(spans, shifts)]),

@@ -9,8 +9,8 @@ from io import BufferedIOBase
 from itertools import chain
 
 from nerwin.errors import ConfigError, DataError, suggest
-from nerwin.formats.files import STANDARD_STREAM, AnyPath, check_writable, find_codec, path_list, writing
-from nerwin.formats.inputs import INPUT_KINDS, KINDS_WITH_FIELDS, InputOptions, implied_kind
+from nerwin.formats.files import STANDARD_STREAM, AnyPath, check_writable, path_list, writing
+from nerwin.formats.inputs import InputOptions, implied_kind
 from nerwin.formats.inputs.blocks import Block, read_blocks
 from nerwin.formats.inputs.documents import Documents
 from nerwin.formats.inputs.sources import input_files, total_bytes
@@ -59,9 +59,7 @@ def tag_files(
         raise ConfigError("--explain and --uncertain do not go together; run one, then the other")
     if not (files := input_files(named, output)):
         raise DataError(f"{', '.join(named)}: there is no file to tag")
-    with_fields = any(options.kind_of(file) in KINDS_WITH_FIELDS for file in files)
-    if text_field != "text" and not with_fields:
-        raise ConfigError("--text-field needs records with fields; add --from jsonl or --from csv")
+    with_fields = options.have_fields(files)
 
     with writing(output) as stream:
         terminal = stream.isatty()
@@ -85,14 +83,13 @@ def tag_files(
 
 
 def _check(options: InputOptions, output: str, kind: str, min_score: float, workers: int | None) -> None:
-    for name, kinds in ((options.kind or "text", INPUT_KINDS), (kind, OUTPUT_KINDS)):
-        if name not in kinds:
-            raise ConfigError(f"unknown kind {name!r}; {suggest(name, kinds)}")
+    options.check()
+    if kind not in OUTPUT_KINDS:
+        raise ConfigError(f"unknown kind {kind!r}; {suggest(kind, OUTPUT_KINDS)}")
     if not 0 <= min_score <= 1:
         raise ConfigError(f"the minimum score must be from 0 to 1, not {min_score}")
     if workers is not None and workers < 1:
         raise ConfigError(f"there must be 1 worker or more, not {workers}")
-    find_codec(options.encoding)
     if output != STANDARD_STREAM:
         check_writable(output)
 

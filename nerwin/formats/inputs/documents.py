@@ -58,14 +58,18 @@ class Documents:
             ids = tokenizer.lexicon.number(self.words)
             return Tokens(tokenizer.lexicon, ids, bounds_of(spaces + 1), np.arange(len(spaces) + 1))
         if self.columns:
-            parts = [block.tokens(tokenizer.lexicon) for block in self.columns]
-            return Tokens(
-                tokenizer.lexicon,
-                np.concatenate([part.ids for part in parts]),
-                join_bounds([part.sentence_bounds for part in parts]),
-                join_bounds([part.document_bounds for part in parts]),
-            )
+            return join_tokens([block.tokens(tokenizer.lexicon) for block in self.columns])
         return tokenizer.cut(self.texts)
+
+
+def join_tokens(parts: list[Tokens]) -> Tokens:
+    """They share a lexicon. Offsets are dropped."""
+    return Tokens(
+        parts[0].lexicon,
+        np.concatenate([part.ids for part in parts]),
+        join_bounds([part.sentence_bounds for part in parts]),
+        join_bounds([part.document_bounds for part in parts]),
+    )
 
 
 def join_bounds(bounds: list[Ints]) -> Ints:
