@@ -7,7 +7,7 @@ tagger.tag("Ada flew to Paris.")
 TYPE_CHECKING = False  # spares start-up the import of `typing`
 if TYPE_CHECKING:
     from nerwin.api import distill, evaluate, evaluate_predictions, find_suspects, load, train, tune
-    from nerwin.errors import NerwinError
+    from nerwin.errors import NerwinError, NerwinWarning
     from nerwin.evaluation.analysis import Evaluation
     from nerwin.evaluation.scores import Scores
     from nerwin.evaluation.suspects import Suspect
@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Entity", "Evaluation", "LayoutOptions", "NerwinError", "Scores", "Suspect", "Tagger", "Tuning",
-    "distill", "evaluate", "evaluate_predictions", "find_suspects", "load", "tag_files", "train", "tune",
+    "Entity", "Evaluation", "LayoutOptions", "NerwinError", "NerwinWarning", "Scores", "Suspect", "Tagger",
+    "Tuning", "distill", "evaluate", "evaluate_predictions", "find_suspects", "load", "tag_files", "train",
+    "tune",
 ]  # fmt: skip
 
 _HOMES = {
@@ -28,6 +29,7 @@ _HOMES = {
     "Evaluation": "evaluation.analysis",
     "LayoutOptions": "formats.layout_options",
     "NerwinError": "errors",
+    "NerwinWarning": "errors",
     "Scores": "evaluation.scores",
     "Suspect": "evaluation.suspects",
     "Tuning": "runs.tuning",

@@ -1,12 +1,13 @@
 """The functions that `import nerwin` gives."""
 
+import logging
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from nerwin.formats.files import AnyPath, path_list
 from nerwin.formats.layout_options import LayoutOptions
+from nerwin.messages import as_warnings
 from nerwin.model.file import load_model, model_path
 from nerwin.tagging.tagger import Tagger
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from nerwin.evaluation.suspects import Suspect
     from nerwin.runs.tuning import Tuning
     from nerwin.training.progress import Listener
+
+logger = logging.getLogger(__name__)
 
 
 def load(path: AnyPath | None = None) -> Tagger:
@@ -31,7 +34,8 @@ def train(config: "ConfigSource", overrides: Sequence[str] = (), *, verbose: boo
     from nerwin.config import load_config
     from nerwin.runs.train import train_model
 
-    return Tagger(train_model(load_config(config, overrides), _listener(verbose)))
+    with as_warnings(verbose):
+        return Tagger(train_model(load_config(config, overrides), _listener(verbose)))
 
 
 def evaluate(
@@ -53,7 +57,8 @@ def evaluate(
 
     rival = NamedTagger("the other model", against) if against else None
     evaluator = Evaluator(encoding, layout or LayoutOptions(), kind, strict, rival)
-    return _with_warnings(evaluator.of_model(NamedTagger("the model", tagger), path_list(corpus)))
+    with as_warnings():
+        return _with_warnings(evaluator.of_model(NamedTagger("the model", tagger), path_list(corpus)))
 
 
 def evaluate_predictions(
@@ -74,7 +79,8 @@ def evaluate_predictions(
     rival = NamedTagger("the model", against) if against else None
     evaluator = Evaluator(encoding, layout or LayoutOptions(), None, strict, rival)
     gold_path = None if gold is None else os.fspath(gold)
-    return _with_warnings(evaluator.of_predictions(os.fspath(predictions), gold_path))
+    with as_warnings():
+        return _with_warnings(evaluator.of_predictions(os.fspath(predictions), gold_path))
 
 
 def find_suspects(
@@ -90,8 +96,9 @@ def find_suspects(
     from nerwin.runs.suspects import suspects_of
     from nerwin.training.progress import Listener
 
-    reading = read_corpus(path_list(corpus), encoding, layout or LayoutOptions(), kind)
-    return suspects_of(reading.corpus, Listener(), max(workers, 1))
+    with as_warnings():
+        reading = read_corpus(path_list(corpus), encoding, layout or LayoutOptions(), kind)
+        return suspects_of(reading.corpus, Listener(), max(workers, 1))
 
 
 def tune(
@@ -106,7 +113,8 @@ def tune(
     from nerwin.config import load_config
     from nerwin.runs.tuning import tune_config
 
-    return tune_config(load_config(config, overrides), seconds, _listener(verbose), max(workers, 1))
+    with as_warnings(verbose):
+        return tune_config(load_config(config, overrides), seconds, _listener(verbose), max(workers, 1))
 
 
 def distill(
@@ -139,7 +147,8 @@ def distill(
     labelled = path_list(gold), path_list(dev), gold_weight
     request = Request(path_list(text), os.fspath(teacher), reading, max_tokens, *labelled, rename or {})
     settings = load_student_config(preset_path("student") if config is None else config, overrides)
-    return Tagger(distill_model(request, settings, _listener(verbose)))
+    with as_warnings(verbose):
+        return Tagger(distill_model(request, settings, _listener(verbose)))
 
 
 def _listener(verbose: bool) -> "Listener":
@@ -150,5 +159,5 @@ def _listener(verbose: bool) -> "Listener":
 
 def _with_warnings(evaluation: "Evaluation") -> "Evaluation":
     for notice in evaluation.notices:
-        warnings.warn(notice, stacklevel=3)
+        logger.warning(notice)
     return evaluation

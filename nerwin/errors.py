@@ -27,6 +27,10 @@ class TrainingError(NerwinError):
     """Training that cannot give a usable model."""
 
 
+class NerwinWarning(UserWarning):
+    """Something that may make a result wrong or incomplete, though the run goes on."""
+
+
 def place(file: str, line: int = 0) -> str:
     """`file:line`, as editors and terminals link it."""
     return f"{file}:{line}" if line else file

@@ -17,6 +17,7 @@ LAYERS = [
     "tagging",
     "model",
     "formats",
+    "messages",
     "text",
     "options",
     "errors",

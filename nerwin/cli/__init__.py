@@ -11,10 +11,8 @@ from typing import Any
 import click
 
 from nerwin import __version__
-from nerwin.cli.common import say
 from nerwin.errors import NerwinError, suggest
 from nerwin.model.blas import one_blas_thread
-from nerwin.tagging.progress import quiet
 from nerwin.text.terminal import printable
 
 COMMANDS = ("init", "check", "train", "tag", "eval", "tune", "distill", "info", "convert")
@@ -22,25 +20,23 @@ COMMANDS = ("init", "check", "train", "tag", "eval", "tune", "distill", "info", 
 _PATH_WORDS = {"FILE", "FOLDER", "MODEL", "CONFIG"}
 
 
-def _hush(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
-    if wanted:
-        before = quiet.set(True)
-        ctx.find_root().call_on_close(lambda: quiet.reset(before))
+def _hide_notes_if(quiet: bool) -> None:
+    if quiet:
+        from nerwin.messages import hide_notes
+
+        hide_notes()
 
 
-_QUIET = click.Option(
-    ["-q", "--quiet"],
-    is_flag=True,
-    expose_value=False,
-    callback=_hush,
-    help="Hide progress and notes; errors and warnings still show.",
-)
+def _quiet_option(**settings: Any) -> click.Option:
+    explanation = "Hide progress and notes; errors and warnings still show."
+    return click.Option(["-q", "--quiet"], is_flag=True, help=explanation, **settings)
 
 
 def _with_shared_habits(command: click.Command) -> click.Command:
     """Every command takes --quiet, and has the shell complete its file names."""
     command = copy(command)
-    command.params = [*command.params, _QUIET]
+    quiet = _quiet_option(expose_value=False, callback=lambda _ctx, _option, wanted: _hide_notes_if(wanted))
+    command.params = [*command.params, quiet]
     for parameter in command.params:
         words = (parameter.metavar or "").split("_")
         if parameter.type is click.STRING and (
@@ -69,12 +65,18 @@ class Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        import logging
+
+        from nerwin.messages import console
+
+        ctx.with_resource(console())
+        logger = logging.getLogger(__name__)
         try:
             result = super().invoke(ctx)
             sys.stdout.flush()
             return result
         except NerwinError as error:
-            say(f"error: {error}")
+            logger.error(str(error))
             ctx.exit(error.exit_status)
         except click.UsageError as error:  # a glob can put any file's name into it
             raise click.UsageError(printable(error.format_message()), error.ctx) from None
@@ -82,7 +84,7 @@ class Commands(click.Group):
             raise  # click ends quietly
         except (OSError, MemoryError) as error:
             if not _is_closed_windows_pipe(error):
-                say(f"error: {str(error) or 'out of memory'}")
+                logger.error(str(error) or "out of memory")
             sys.stdout = None  # or Python would try again to flush it, and say so
             ctx.exit(1)
 
@@ -93,9 +95,9 @@ def _is_closed_windows_pipe(error: Exception) -> bool:
     )
 
 
-@click.group(cls=Commands, params=[_QUIET], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, params=[_quiet_option()], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="nerwin")
-def nerwin() -> None:
+def nerwin(quiet: bool) -> None:
     """Train a named-entity tagger on your corpus in seconds, and tag text with it.
 
     \b
@@ -104,6 +106,7 @@ def nerwin() -> None:
       nerwin train --config nerwin.yaml
       nerwin tag story.txt
     """
+    _hide_notes_if(quiet)
 
 
 def main() -> None:

@@ -7,7 +7,6 @@ import shlex
 import click
 
 from nerwin.formats.inputs import INPUT_KINDS
-from nerwin.tagging.progress import say as say
 from nerwin.text.terminal import printable
 
 encoding_option = click.option(
@@ -28,6 +27,19 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 model_option = click.option(
     "--model", metavar="MODEL", help="The model file.  [default: $NERWIN_MODEL, else model.nerwin]"
 )
+
+
+def say(note: str) -> None:
+    """A line on standard error that --quiet hides."""
+    import logging  # late, as --help does not need it
+
+    logging.getLogger(__name__).info(note)
+
+
+def warn(warning: str) -> None:
+    import logging
+
+    logging.getLogger(__name__).warning(warning)
 
 
 def show(result: str) -> None:

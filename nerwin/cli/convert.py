@@ -1,6 +1,6 @@
 import click
 
-from nerwin.cli.common import encoding_option, say
+from nerwin.cli.common import encoding_option, say, warn
 from nerwin.cli.layout import layout_options
 from nerwin.errors import ConfigError, place
 from nerwin.formats.corpora import KINDS, LayoutOptions, read_corpus
@@ -59,4 +59,4 @@ def command(
         stream.writelines(pieces)
         stream.flush()
     for problem in problems + merged_spans(corpus, scheme):
-        say(f"warning: {place(problem.file, problem.line)}: {problem.message}")
+        warn(f"{place(problem.file, problem.line)}: {problem.message}")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nerwin.cli.common import encoding_option, json_option, model_option, say, show
+from nerwin.cli.common import encoding_option, json_option, model_option, say, show, warn
 from nerwin.cli.layout import layout_options
 from nerwin.errors import ConfigError
 from nerwin.formats.corpora import KINDS, LayoutOptions
@@ -77,7 +77,7 @@ def command(
         evaluator = replace(evaluator, encoding=encoding or data.get("encoding") or "utf-8", layout=layout)
         evaluation = evaluator.of_model(named, paths)
     for notice in evaluation.notices:
-        say(f"warning: {notice}")
+        warn(notice)
     if html is not None:  # first, as the reader of a pipe may not stay for the rest
         write_page(html, evaluation.to_html())
         say(f"Wrote {html}.")
@@ -110,7 +110,7 @@ def _configured_files(record: "Record") -> list[str]:
     for split in ("test", "dev"):
         paths = list(map(found_again, record.data.get(split, [])))
         if missing := [path for path in paths if not _is_at_hand(path)]:
-            say(f"warning: the model's {split} file is no longer at {missing[0]}")
+            warn(f"the model's {split} file is no longer at {missing[0]}")
         elif paths:
             say(f"scoring the model's {split} data: {', '.join(paths)}")
             return paths
@@ -129,7 +129,7 @@ def _show_stored(record: "Record", as_json: bool, needs_file: bool) -> None:
     stored = next((split for split in ("test", "dev", "held-out") if split in record.scores), None)
     if stored is None or needs_file:
         raise ConfigError("the model has no test or dev file at hand; name a gold FILE to score it on")
-    say(f"warning: no test or dev file is at hand; these are the {stored} scores stored at training time")
+    warn(f"no test or dev file is at hand; these are the {stored} scores stored at training time")
     scores = Scores.from_json(record.scores[stored])
     show(_dumps(scores.to_json()) if as_json else format_scores(scores))
 

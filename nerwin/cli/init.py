@@ -1,6 +1,6 @@
 import click
 
-from nerwin.cli.common import encoding_option, quoted, say, show
+from nerwin.cli.common import encoding_option, quoted, say, show, warn
 from nerwin.cli.layout import layout_options
 from nerwin.errors import ConfigError
 from nerwin.formats.layout_options import LayoutOptions
@@ -70,7 +70,7 @@ def command(
     training = readings.pop("train")
     check_trainable(training.corpus, train)
     for problem in serious_problems(training, readings):
-        say(f"warning: {problem}")
+        warn(problem)
     tokens, types = training.corpus.tokens, list(type_counts(training.corpus))
     listed = ", ".join(types[:12]) + "…" * (len(types) > 12)
     remark = f"{tokens.sentence_count:,} sentences, {len(tokens):,} tokens; types: {listed}"

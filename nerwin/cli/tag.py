@@ -7,7 +7,6 @@ from nerwin.cli.layout import layout_options
 from nerwin.errors import DataError
 from nerwin.formats.layout_options import LayoutOptions
 from nerwin.formats.writers import OUTPUT_KINDS
-from nerwin.tagging.progress import quiet
 
 
 @click.command("tag", short_help="Find the entities in text.")
@@ -74,6 +73,7 @@ def command(
     """
     import nerwin
     from nerwin.formats.files import check_not_input
+    from nerwin.messages import shows_notes
     from nerwin.model.file import model_path
     from nerwin.tagging.pipeline import tag_files
 
@@ -94,7 +94,7 @@ def command(
         explain=explain,
         uncertain=uncertain,
         workers=workers,
-        progress_bar=not quiet.get(),
+        progress_bar=shows_notes(),
     )
     if skipped:
         raise DataError(f"skipped {skipped:,} of the records or files, as named above; the rest is tagged")

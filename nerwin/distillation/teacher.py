@@ -16,7 +16,7 @@ from nerwin.distillation.pieces import Window, batches, windows_over
 from nerwin.errors import DataError, NerwinError, excerpt, install_advice
 from nerwin.formats.vectors import Vectors, vocabulary
 from nerwin.formats.vectors.source import gather
-from nerwin.tagging.progress import quiet
+from nerwin.messages import shows_notes
 from nerwin.text.arrays import Floats
 
 _LONGEST_WINDOW = 256  # pieces; attention costs more with each, and so wide a context is enough
@@ -141,7 +141,7 @@ def _quietly() -> Iterator[None]:
     from transformers.utils import logging
 
     verbosity = logging.get_verbosity()
-    hides_bars = logging.is_progress_bar_enabled() and (quiet.get() or not sys.stderr.isatty())
+    hides_bars = logging.is_progress_bar_enabled() and not (shows_notes() and sys.stderr.isatty())
     logging.set_verbosity_error()
     if hides_bars:
         logging.disable_progress_bar()

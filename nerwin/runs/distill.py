@@ -1,5 +1,6 @@
 """One distillation: from a teacher, text and perhaps gold data to a model with its record."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -31,6 +32,8 @@ from nerwin.text.tokens import Tokens
 from nerwin.training.fitting import Task, score_model
 from nerwin.training.pretrained import EmbeddingOptions, piece_table
 from nerwin.training.progress import Listener
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,7 @@ def _matched_scheme(
         raise DataError(f"{teacher.name}: has {len(scheme.types):,} types, and the limit is {MOST_TYPES}")
     types = student_types(scheme.types, gold.task.corpus.spans.names if gold else None, names)
     for line in mismatches(taught_types(scheme.types, names), types):
-        listener.note(f"warning: {line}")
+        logger.warning(line)
     scheme.rename(names, types)
     return scheme
 

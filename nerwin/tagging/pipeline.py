@@ -16,8 +16,9 @@ from nerwin.formats.inputs.documents import Documents
 from nerwin.formats.inputs.sources import input_files, total_bytes
 from nerwin.formats.layout_options import LayoutOptions
 from nerwin.formats.writers import EXPLAINED_KINDS, OUTPUT_KINDS, BaseWriter, writer_class
+from nerwin.messages import print_line
 from nerwin.tagging.block_tagger import BlockTagger, Rendered
-from nerwin.tagging.progress import Progress, warn
+from nerwin.tagging.progress import Progress
 from nerwin.tagging.tagger import Tagger
 from nerwin.tagging.workers import map_in_order
 
@@ -36,7 +37,7 @@ def tag_files(
     explain: bool = False,
     uncertain: int | None = None,
     workers: int | None = 1,
-    report: Callable[[str], None] = warn,
+    report: Callable[[str], None] = print_line,
     progress_bar: bool = False,
 ) -> int:
     """Tag files and folders into `output`, and return how many records and files had to be skipped.

@@ -1,32 +1,13 @@
-"""What a run says on the way: notes, warnings and, once `tag` proves long, a bar."""
+"""The progress of a `tag` run: what was skipped and, once the run proves long, a bar."""
 
-import re
-import sys
 from collections.abc import Callable
-from contextvars import ContextVar
 from time import monotonic
 from typing import Any
 
 from nerwin.errors import place
 from nerwin.formats.reading import Problem
-from nerwin.text.terminal import printable
 
 LONG_RUN = 1.0  # seconds
-
-quiet = ContextVar("quiet", default=False)  # hides notes and bars
-# A reader's summary is a note, unless it counts data that was passed over.
-_NEVER_HIDDEN = re.compile(r"^(error|warning):|\b(skipped|left out|set aside)\b")
-
-
-def say(message: str) -> None:
-    """A line on standard error. When `quiet`, only errors, warnings and word of skipped data get through."""
-    if not quiet.get() or _NEVER_HIDDEN.search(message):
-        warn(message)
-
-
-def warn(message: str) -> None:
-    """A line on standard error that is never hidden."""
-    print(printable(message), file=sys.stderr, flush=True)
 
 
 class Progress:

@@ -1,10 +1,13 @@
 """Who hears how training goes."""
 
+import logging
 import sys
 from time import monotonic
 from typing import Any
 
-from nerwin.tagging.progress import quiet, say
+from nerwin.messages import shows_notes
+
+logger = logging.getLogger(__name__)
 
 _BETWEEN_LINES = 30  # seconds, where there is no terminal for a bar
 
@@ -31,11 +34,11 @@ class Printer(Listener):
     def __init__(self) -> None:
         self._bar: Any = None
         self._last_line: tuple[float, int] | None = None  # on labelling: when, and at how many tokens
-        self._draws_bars = sys.stderr.isatty() and not quiet.get()
+        self._draws_bars = sys.stderr.isatty() and shows_notes()
 
     def note(self, message: str) -> None:
         self.close()
-        say(message)
+        logger.info(message)
 
     def step(self, epoch: int, done: float) -> None:
         if not self._draws_bars:
