@@ -17,24 +17,62 @@ from nerwin.errors import ModelError, NerwinError
 from nerwin.model import container
 from nerwin.model.container import FORMAT_VERSION, read_container, write_container
 from nerwin.model.data_paths import found_again, stored_path
+from nerwin.model.file import check_not_model_or_corpus
+from nerwin.model.migration import from_format_1
+from nerwin.text.conventions import Conventions
 
 SAVED = Path(__file__).parent / "models"
 TEXT = (ROOT / "data/sample.txt").read_text("utf-8")
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_model_of_each_format_gives_its_stored_output(version):
-    expected = json.loads((SAVED / f"format-{version}.json").read_text("utf-8"))
-    found = nerwin.load(SAVED / f"format-{version}.nerwin").tag(expected["text"])
+def assert_gives_the_stored_output(path):
+    expected = json.loads((SAVED / "format-1.json").read_text("utf-8"))
+    found = nerwin.load(path).tag(expected["text"])
     assert [list(entity[:4]) for entity in found] == [entity[:4] for entity in expected["entities"]]
     assert [entity.score for entity in found] == pytest.approx(
         [e[4] for e in expected["entities"]], abs=0.002
     )
 
 
-def test_what_is_written_is_still_the_newest_format(tmp_path):
-    nerwin.load(saved := SAVED / f"format-{FORMAT_VERSION}.nerwin").save(tmp_path / "again")
-    assert (tmp_path / "again").read_bytes() == saved.read_bytes()
+def test_a_format_1_model_gives_its_stored_output_also_when_saved_again(run):
+    assert_gives_the_stored_output(SAVED / "format-1.nerwin")
+    nerwin.load(SAVED / "format-1.nerwin").save("again.nerwin")
+    assert_gives_the_stored_output("again.nerwin")
+    assert "format 1" in run("info", SAVED / "format-1.nerwin").stdout
+    assert "format 2" in run("info", "again.nerwin").stdout
+
+
+def test_the_migration_fills_in_absent_tokenizer_rules():
+    content, _ = read_container(str(SAVED / "format-1.nerwin"))
+    content["conventions"] = {"ordinals": True}
+    assert from_format_1(content)["conventions"] == Conventions(ordinals=True).to_json()
+
+
+def test_a_stored_score_shows_its_interval(run, model_path):
+    model = nerwin.load(model_path).model
+    model.record.data = {}
+    model.record.scores = {"cross-validated": model.record.scores["dev"] | {"f1_interval": [0.5, 0.75]}}
+    nerwin.Tagger(model).save("model.nerwin")
+    assert "95% interval 50.00 to 75.00" in run("info").stdout
+    result = run("eval")
+    assert "cross-validated scores" in result.stderr and "95% interval 50.00 to 75.00" in result.stdout
+    assert json.loads(run("eval", "--json").stdout)["f1_interval"] == [0.5, 0.75]
+
+
+def test_an_output_may_be_neither_a_model_nor_its_corpus(model_path, tmp_path):
+    (tmp_path / "dev").mkdir()
+    for name in ("train.conll", "dev/a.conll", "other.conll"):
+        (tmp_path / name).write_text("Ada B-PER")
+    os.link(tmp_path / "train.conll", tmp_path / "link")
+    model = nerwin.load(model_path).model
+    model.record.data = {"train": [str(tmp_path / "train.conll")], "dev": [str(tmp_path / "dev")]}
+    with pytest.raises(NerwinError, match="is a nerwin model"):
+        check_not_model_or_corpus(str(model_path), None)
+    for name, split in [("train.conll", "train"), ("link", "train"), ("dev/a.conll", "dev")]:
+        with pytest.raises(NerwinError, match=f"the model's {split} data"):
+            check_not_model_or_corpus(str(tmp_path / name), model)
+    for name in ("other.conll", "new.conll"):
+        check_not_model_or_corpus(str(tmp_path / name), model)
 
 
 def test_saving_again_changes_nothing(model_path):
@@ -96,6 +134,7 @@ NONSENSE = [
     ("conventions.punkt", {}),
     ("conventions.known_words", ["x" * 100_000]),
     ("record.scores", {"dev": {"labels": {"X": {"support": "many"}}}}),
+    ("record.scores.dev.f1_interval", [0.5]),
     ("record.sizes", {"tokens": "many"}),
     ("record.epochs", [{}]),
     ("record.zero_share", None),

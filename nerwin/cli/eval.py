@@ -123,15 +123,22 @@ def _is_at_hand(path: str) -> bool:
 
 
 def _show_stored(record: "Record", as_json: bool, needs_file: bool) -> None:
+    from nerwin.evaluation.model_report import interval_text
     from nerwin.evaluation.report import format_scores
     from nerwin.evaluation.scores import Scores
 
-    stored = next((split for split in ("test", "dev", "held-out") if split in record.scores), None)
+    splits = ("test", "dev", "cross-validated", "held-out")
+    stored = next((split for split in splits if split in record.scores), None)
     if stored is None or needs_file:
         raise ConfigError("the model has no test or dev file at hand; name a gold FILE to score it on")
     warn(f"no test or dev file is at hand; these are the {stored} scores stored at training time")
     scores = Scores.from_json(record.scores[stored])
-    show(_dumps(scores.to_json()) if as_json else format_scores(scores))
+    if as_json:
+        show(_dumps(record.scores[stored] | scores.to_json()))
+        return
+    show(format_scores(scores))
+    if interval := interval_text(record.scores[stored]):
+        show(f"F1: {interval}")
 
 
 def _dumps(report: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from nerwin.evaluation.report import format_summary, percent
 from nerwin.evaluation.scores import Scores
-from nerwin.model.container import FORMAT_VERSION
+from nerwin.model.container import format_of
 from nerwin.model.file import load_model
 
 
@@ -15,7 +15,7 @@ def model_report(path: str) -> dict[str, Any]:
     return {
         "file": path,
         "bytes": Path(path).stat().st_size,
-        "format": FORMAT_VERSION,
+        "format": format_of(path),
         "labels": model.types,
         "features": len(featurizer.vocabulary),
         "pretrained_vectors": sum(len(table.vectors) for table in featurizer.tables),
@@ -28,8 +28,20 @@ def model_report(path: str) -> dict[str, Any]:
     }
 
 
+def interval_text(stored: dict[str, Any]) -> str | None:
+    """The interval of a stored score's F1, if it has one."""
+    if not stored.get("f1_interval"):
+        return None
+    low, high = stored["f1_interval"]
+    return f"95% interval {percent(low)} to {percent(high)}"
+
+
 def score_lines(scores: dict[str, Any], config: dict[str, Any]) -> list[str]:
-    lines = [format_summary(split, Scores.from_json(own)) for split, own in scores.items()]
+    lines = []
+    for split, stored in scores.items():
+        summary = format_summary(split, Scores.from_json(stored))
+        interval = interval_text(stored)
+        lines.append(f"{summary}, {interval}" if interval else summary)
     if (agreement := (config.get("teacher") or {}).get("agreement")) is not None:
         lines.append(f"agreement with the teacher on held-out text: {percent(agreement)}")
     return lines

@@ -69,7 +69,7 @@ def _training(evaluation: Evaluation) -> Iterator[str]:
     model = evaluation.system.model
     if not (model and (epochs := model.record.epochs)):
         return
-    split = "held-out" if "held-out" in model.record.scores else "dev"
+    split = "held-out" if {"held-out", "cross-validated"} & model.record.scores.keys() else "dev"
     yield '<h2>Training</h2><div class="curves">'
     is_taught = "agreement" in (model.record.config.get("teacher") or {})
     title = "Agreement with the teacher" if is_taught else f"F1 on {split} data"

@@ -18,8 +18,9 @@ from numpy.typing import NDArray
 
 from nerwin.errors import ConfigError, ModelError
 from nerwin.formats.files import replacing
+from nerwin.model.migration import from_format_1
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MAGIC = b"\x89nerwin\n"
 _PREFIX = struct.Struct("<8sIII")
 _TYPES = ("|i1", "<i2", "<i4", "<u8")
@@ -38,7 +39,10 @@ def write_container(path: str, content: dict[str, Any], arrays: Arrays) -> None:
 
 
 def read_container(path: str) -> tuple[dict[str, Any], Arrays]:
-    """A `ValueError`, `KeyError` or `TypeError` means damage. It allocates only what the file can fill."""
+    """The content, in the current format, and the arrays. It allocates only what the file can fill.
+
+    A `ValueError`, `KeyError` or `TypeError` means damage.
+    """
     with Path(path).open("rb") as stream:
         left = os.fstat(stream.fileno()).st_size - _PREFIX.size
         prefix = stream.read(_PREFIX.size)
@@ -73,7 +77,23 @@ def read_container(path: str) -> tuple[dict[str, Any], Arrays]:
             )
         if left:
             raise ValueError("it has bytes to spare")
+    if version == 1:
+        return from_format_1(header["content"]), arrays
     return header["content"], arrays
+
+
+def format_of(path: str) -> int:
+    """The format version of a model file that loads."""
+    with Path(path).open("rb") as stream:
+        _, version, _, _ = _PREFIX.unpack(stream.read(_PREFIX.size))
+    return version
+
+
+def is_model_file(path: str) -> bool:
+    if not (Path(path).is_file() and os.access(path, os.R_OK)):
+        return False
+    with Path(path).open("rb") as stream:
+        return stream.read(len(_MAGIC)) == _MAGIC
 
 
 def check_replaceable(path: str) -> None:

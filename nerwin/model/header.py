@@ -55,8 +55,16 @@ def _is_layout(layout: Any) -> bool:
     return type(layout) is dict and all(name in rules and allowed(name, layout[name]) for name in layout)
 
 
+def _is_interval(value: Any) -> bool:
+    return _fits(value, [_number(0, 1)]) and len(value) == 2
+
+
 _WEIGHT, _FIGURE = _number(-1e6, 1e6), _number(-1e300, 1e300)
 _PUNKT = {"abbreviations": [str], "collocations": [[str]], "starters": [str], "contexts": {str: _is_count}}
+_SCORES = {
+    "labels": {str: dict.fromkeys(("support", "predicted", "correct"), _is_count)},
+    "f1_interval": _optional(_is_interval),
+}
 _CONTENT = {
     "types": _short([_short(str, _LONGEST_NAME)], _MOST_TYPES),
     "activation": lambda name: type(name) is str and name in ACTIVATIONS,
@@ -77,7 +85,7 @@ _CONTENT = {
         },
         # On Windows, an absolute path may name another machine.
         "data": {str: [lambda file: type(file) is str and not Path(file).anchor]},
-        "scores": {str: {"labels": {str: dict.fromkeys(("support", "predicted", "correct"), _is_count)}}},
+        "scores": {str: _SCORES},
         "sizes": {str: _is_count},
         "epochs": [{"f1": _number(0, 1), "loss": _FIGURE}],
         "zero_share": _number(0, 1),

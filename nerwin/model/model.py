@@ -12,8 +12,9 @@ from nerwin.text.conventions import Conventions
 @dataclass
 class Record:
     config: dict[str, Any] = field(default_factory=dict)  # with file names in place of paths
-    data: dict[str, list[str]] = field(default_factory=dict)  # the dev and test files
-    scores: dict[str, dict[str, Any]] = field(default_factory=dict)  # on dev, held-out and test
+    data: dict[str, list[str]] = field(default_factory=dict)  # the train, dev and test files
+    # By split: "dev", "held-out", "cross-validated" or "test". Each may have an "f1_interval" of two shares.
+    scores: dict[str, dict[str, Any]] = field(default_factory=dict)
     sizes: dict[str, int] = field(default_factory=dict)  # of the training data
     epochs: list[dict[str, float]] = field(default_factory=list)
     zero_share: float = 0.0  # of the weights under the regularizer, before they were rounded

@@ -1,0 +1,12 @@
+"""Brings the header of an older model file up to the current format."""
+
+from typing import Any
+
+from nerwin.text.conventions import Conventions
+
+
+def from_format_1(content: dict[str, Any]) -> dict[str, Any]:
+    """A format 2 header that gives the same tags. The arrays are the same in both formats."""
+    # The default of each tokenizer rule that format 1 lacks is the behaviour that format 1 had.
+    conventions = Conventions().to_json() | content["conventions"]
+    return content | {"conventions": conventions}
