@@ -136,3 +136,27 @@ def test_presets_load_and_describe_themselves_without_paths(name):
 
 def test_the_reference_in_the_docs_is_current():
     assert reference() in (ROOT / "docs/config.md").read_text("utf-8"), "run `make docs`"
+
+
+def test_merge_keys_work_as_in_yaml(load):
+    config = load(
+        "embeddings:\n"
+        "  - &first {source: 'hub:a', dimensions: 8}\n"
+        "  - &second {<<: *first, source: 'hub:b', max_words: 5}\n"
+        "  - {dimensions: 9, <<: [*first, *second]}\n"
+    )
+    found = [(table.source, table.dimensions, table.max_words) for table in config.embeddings[1:]]
+    assert found == [("hub:b", 8, 5), ("hub:a", 9, 5)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("model: {<<: 3}", "`<<` takes a mapping"),
+        ("model: &own {<<: *own}", "too deeply nested"),
+        ("model: {<<: {hiden: 3}}", "did you mean 'hidden'"),
+    ],
+)
+def test_a_wrong_merge_is_named(load, text, message):
+    with pytest.raises(ConfigError, match=message):
+        load(text)

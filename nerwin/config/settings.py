@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 MOST_CHARACTERS, MOST_VALUES = 1 << 20, 100_000  # also with aliases written out
 MOST_DEPTH = 8
 SHORT = ""  # the key of a section's short form, such as `loss: hinge`, once `--set` has added to it
+_MERGE_TAG = "tag:yaml.org,2002:merge"  # of the key `<<`
 
 Key = tuple[str, ...]
 
@@ -92,17 +93,24 @@ class Settings:
 
         values = characters = 0
 
-        def plain(node: "yaml.Node", key: Key) -> Any:
+        def plain(node: "yaml.Node", key: Key, merges: int = 0) -> Any:
             nonlocal values, characters
             values, characters = values + 1, characters + len(node.value) * isinstance(node.value, str)
-            if values > MOST_VALUES or characters > MOST_CHARACTERS or len(key) > MOST_DEPTH:
+            if values > MOST_VALUES or characters > MOST_CHARACTERS or len(key) + merges > MOST_DEPTH:
                 raise ConfigError(f"{where(node.start_mark)}: is too large or too deeply nested for a config")
             if isinstance(node, yaml.ScalarNode):
                 return None if node.tag.endswith(":null") else node.value
             if isinstance(node, yaml.SequenceNode):
-                return [plain(item, (*key, str(at))) for at, item in enumerate(node.value)]
+                return [plain(item, (*key, str(at)), merges) for at, item in enumerate(node.value)]
+            inherited: dict[str, Any] = {}
+            for source in reversed(_merged_nodes(node)):  # the first to give a key wins
+                if not isinstance(source, yaml.MappingNode):
+                    raise ConfigError(f"{where(source.start_mark)}: `<<` takes a mapping or a list of them")
+                inherited |= plain(source, key, merges + 1)
             mapping: dict[str, Any] = {}
             for name, value in node.value:
+                if name.tag == _MERGE_TAG:
+                    continue
                 if not isinstance(name, yaml.ScalarNode):
                     raise ConfigError(f"{where(name.start_mark)}: a key must be a name")
                 if name.value in mapping:
@@ -110,8 +118,8 @@ class Settings:
                         f"{where(name.start_mark)}: the key {excerpt(name.value)} is given twice"
                     )
                 self.origins[*key, name.value] = origin._replace(place=where(name.start_mark))
-                mapping[name.value] = plain(value, (*key, name.value))
-            return mapping
+                mapping[name.value] = plain(value, (*key, name.value), merges)
+            return inherited | mapping
 
         try:
             # Nobody can see a no-break space, or a tab at the end of a line, but YAML does.
@@ -129,3 +137,14 @@ class Settings:
                 f"{where(getattr(error, 'problem_mark', None))}: not valid YAML: {problem}"
             ) from None
         return root and plain(root, key)
+
+
+def _merged_nodes(mapping: "yaml.Node") -> list["yaml.Node"]:
+    """What the mapping's merge keys name, in order."""
+    import yaml
+
+    nodes: list[yaml.Node] = []
+    for name, value in mapping.value:
+        if name.tag == _MERGE_TAG:
+            nodes += value.value if isinstance(value, yaml.SequenceNode) else [value]
+    return nodes
