@@ -140,6 +140,7 @@ NONSENSE = [
     ("record.zero_share", None),
     ("record.config.data", "x"),
     ("record.config.data.layout", {"token_column": "x"}),
+    ("record.config.gazetteers", {"LOC": 1}),
     ("record.config.embeddings", [1]),
     ("record.config.x", json.loads("[" * 500 + "]" * 500)),
     ("record.data", {"test": [str(ROOT / "data/test.conll")]}),
@@ -231,8 +232,9 @@ def test_a_failed_save_leaves_the_old_model(model_path, tmp_path, monkeypatch):
     def full_disk(_):
         raise OSError(28, "No space left on device")
 
-    (tmp_path / "m").write_bytes(b"old")
+    old = (SAVED / "format-1.nerwin").read_bytes()
+    (tmp_path / "m").write_bytes(old)
     monkeypatch.setattr(container.os, "fsync", full_disk)
     with pytest.raises(NerwinError, match="No space left"):
         nerwin.load(model_path).save(tmp_path / "m")
-    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("m", b"old")]
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("m", old)]

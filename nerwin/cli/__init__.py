@@ -109,11 +109,18 @@ def nerwin(quiet: bool) -> None:
     _hide_notes_if(quiet)
 
 
+def _unwind_on_signals() -> None:
+    """Make `kill` and a closed terminal raise an exception, which removes a half-written output."""
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)  # Windows has no SIGHUP
+        if number and signal.getsignal(number) != signal.SIG_IGN:  # nohup ignores it on purpose
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+
+
 def main() -> None:
     one_blas_thread.for_good()
     gc.set_threshold(100_000)  # nerwin makes many containers and no cycles
-    # A polite kill unwinds, which removes a half-written output.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    _unwind_on_signals()
     if sys.stdout is None:
         sys.exit("error: standard output is closed")
     for stream in filter(None, (sys.stdout, sys.stderr)):

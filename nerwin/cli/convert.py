@@ -43,12 +43,14 @@ def command(
       nerwin convert train.conll --to conll --scheme iobes
     """
     from nerwin.formats.convert import converted, merged_spans
+    from nerwin.model.file import check_not_model_or_corpus
 
     if scheme and output_kind != "conll":
         raise ConfigError(f"--scheme is for --to conll; {output_kind} holds spans, not tags")
     if output != STANDARD_STREAM:
         check_writable(output)
     check_not_input(output, [file])
+    check_not_model_or_corpus(output, None)
     corpus, summaries, problems = read_corpus([file], encoding or "utf-8", layout, input_kind)
     for summary in summaries:
         say(summary)

@@ -23,10 +23,12 @@ def check_output(path: str, inputs: Iterable[str]) -> None:
 
 def save_and_report(model: "Model", path: str) -> None:
     from nerwin.evaluation.model_report import score_lines
+    from nerwin.model.container import is_model_file
     from nerwin.model.file import model_path, save_model
 
+    replacement = ", replacing the earlier model" if is_model_file(path) else ""
     save_model(model, path)
     for line in score_lines(model.record.scores, model.record.config):
         show(line)
-    say(f"Saved {path}. Tag text with:")
+    say(f"Saved {path}{replacement}. Tag text with:")
     show("nerwin tag" + ("" if path == model_path() else f" --model {quoted(path)}") + " file.txt")

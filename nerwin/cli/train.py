@@ -1,7 +1,8 @@
 import click
 
-from nerwin.cli.common import encoding_option
+from nerwin.cli.common import encoding_option, quoted, say
 from nerwin.cli.saving import check_output, save_and_report
+from nerwin.errors import ConfigError
 
 
 @click.command("train", short_help="Train a model on a labelled corpus.")
@@ -31,6 +32,8 @@ def command(config_path: str, overrides: tuple[str, ...], output: str | None, en
     from contextlib import closing
 
     from nerwin.config import load_config
+    from nerwin.formats.files import copies_of_output
+    from nerwin.model.container import is_model_file
     from nerwin.model.file import model_path
     from nerwin.runs.train import train_model
     from nerwin.training.progress import Printer
@@ -38,6 +41,14 @@ def command(config_path: str, overrides: tuple[str, ...], output: str | None, en
     config = load_config(config_path, [*overrides, *([f"data.encoding={encoding}"] if encoding else [])])
     path = model_path(output, config.output)
     check_output(path, [config_path, *config.inputs])
+    base = config.training.start_from
+    if base and not output and copies_of_output(path, [base]):
+        raise ConfigError(
+            f"{path}: is the model of training.start_from; name a new file with --output, "
+            f"or replace it with --output {quoted(path)}"
+        )
+    if is_model_file(path):
+        say(f"{path} will be replaced once training is complete; to keep it, name another --output.")
     with closing(Printer()) as printer:
         model = train_model(config, printer)
     save_and_report(model, path)

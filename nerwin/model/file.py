@@ -2,6 +2,7 @@
 
 import os
 import sys
+from copy import deepcopy
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from nerwin.errors import ConfigError, ModelError
 from nerwin.formats.files import NLTK_PREFIX, STANDARD_STREAM, copies_of_output, regular_file
-from nerwin.model.container import Arrays, is_model_file, read_container, write_container
+from nerwin.model.container import Arrays, check_replaceable, is_model_file, read_container, write_container
 from nerwin.model.data_paths import found_again, stored_path
 from nerwin.model.features import FIRST_FEATURE, Featurizer
 from nerwin.model.fixed_point import from_steps, to_steps
@@ -55,6 +56,9 @@ def _is_below(file: str, folder: str) -> bool:
 
 
 def save_model(model: Model, path: str) -> None:
+    """Write the model file. It replaces only another model, and that whole or not at all."""
+    if path != STANDARD_STREAM:
+        check_replaceable(path)
     featurizer, gazetteer = model.featurizer, model.featurizer.gazetteer
     arrays: Arrays = {"features": featurizer.vocabulary.keys}
     steps = {}
@@ -69,6 +73,7 @@ def save_model(model: Model, path: str) -> None:
     data = {
         split: [stored_path(file, folder) for file in files] for split, files in model.record.data.items()
     }
+    config = _without_inline_names(model.record.config)
     content = {
         "types": model.types,
         "activation": model.network.activation,
@@ -80,9 +85,18 @@ def save_model(model: Model, path: str) -> None:
         "mention_weight": model.mention_weight,
         "calibration": model.calibration,
         "fields": model.fields,
-        "record": asdict(replace(model.record, data=data)),
+        "record": asdict(replace(model.record, config=config, data=data)),
     }
     write_container(path, content, arrays)
+
+
+def _without_inline_names(config: dict[str, Any]) -> dict[str, Any]:
+    """A gazetteer's names may be private, so a model file holds only their hashes and their number."""
+    config = deepcopy(config)
+    for name_list in (config.get("gazetteers") or {}).values():
+        if names := name_list.pop("names", None):
+            name_list["name_count"] = len(names)
+    return config
 
 
 def load_model(path: str) -> Model:

@@ -81,6 +81,7 @@ _CONTENT = {
         "config": {
             "data": _optional({"encoding": _optional(str), "layout": _optional(_is_layout)}),
             "embeddings": _optional([{"source": str}]),
+            "gazetteers": _optional({str: {"names": _optional([str])}}),
             "teacher": _optional({"agreement": _optional(_number(0, 1))}),
         },
         # On Windows, an absolute path may name another machine.

@@ -8,7 +8,12 @@ from nerwin.errors import ConfigError
 from nerwin.formats.files import STANDARD_STREAM, check_writable, reading, writing
 from nerwin.text.terminal import printable
 
-_DOCTYPE = "<!doctype html>"
+# Every page starts with this, by which a page from nerwin is told from any other.
+_START = (
+    '<!doctype html>\n<html lang="en"><meta charset="utf-8">\n'
+    '<meta http-equiv="Content-Security-Policy" '
+    "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-"
+)
 _COLOURS = 10  # in page.css
 _REFERENCES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 _SPECIAL = re.compile('[&<>"\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]')
@@ -30,10 +35,8 @@ def opening(title: str, script: str) -> str:
 
     code, style = (Path(__file__).with_name(name).read_text("utf-8") for name in (script, "page.css"))
     digest = b64encode(sha256(code.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
     return (
-        f'{_DOCTYPE}\n<html lang="en"><meta charset="utf-8">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        f"{_START}{digest}'\">\n"
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{escaped(title)}</title>\n<style>\n{style}</style>\n"
         f'<script type="module">{code}</script>\n<body>\n'
@@ -67,14 +70,16 @@ def location(file: str, line: int) -> str:
 
 
 def check_page_path(path: str) -> None:
-    """`eval --html test.conll`, typed as if the option took no value, must not cost the user that file."""
+    """Refuse to replace a file that nerwin did not write, as `eval --html test.conll` would."""
     if path == STANDARD_STREAM:
         raise ConfigError("the page cannot go to standard output, which has the scores; name a file")
     check_writable(path)
     if Path(path).is_file():
         with reading(path) as stream:
-            if not _DOCTYPE.encode().startswith(stream.read(len(_DOCTYPE)).lower()):
-                raise ConfigError(f"{path}: exists and is not a web page; name another file, or delete it")
+            if stream.read(len(_START)) not in (b"", _START.encode()):
+                raise ConfigError(
+                    f"{path}: exists and is not a page from nerwin; name another file, or delete it"
+                )
 
 
 def write_page(path: str, page: str) -> None:
