@@ -10,7 +10,7 @@ from nltk.chunk import ChunkParserI, ChunkScore
 
 from nerwin.api import load
 from nerwin.errors import ConfigError, suggest
-from nerwin.tagging.tagger import Tagger
+from nerwin.tagging.tagger import Tagger, refuse_table
 
 Token = str | Sequence[str]  # a word, or a word and its POS tag
 
@@ -46,6 +46,7 @@ class Chunker(ChunkParserI):  # type: ignore[misc]
 
     def parse_sents(self, sentences: Iterable[Iterable[Token]]) -> Iterator[Tree]:
         """`parse` of each sentence, lazily and in batches."""
+        refuse_table(sentences, "parse_sents")
         unread = map(_listed, sentences)
         while batch := list(islice(unread, BATCH_SENTENCES)):
             yield from map(self._tree, batch, self.tagger.tag_tokens(map(_words, batch)))
@@ -72,6 +73,7 @@ class Chunker(ChunkParserI):  # type: ignore[misc]
 def _listed(tokens: Iterable[Token]) -> list[Token]:
     if isinstance(tokens, str):
         raise TypeError("a sentence must be a list of tokens; for raw text, call the tagger's tag")
+    refuse_table(tokens, "parse")
     return list(tokens)
 
 

@@ -1,9 +1,9 @@
 """The trained tagger, as Python users meet it."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, pairwise
-from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -29,13 +29,18 @@ BATCH_TOKENS = 30_000
 Item = TypeVar("Item")
 
 
+class _ThreadCaches(threading.local):
+    """All that tagging changes. Each thread sees its own, so none waits for another."""
+
+    idle: tuple[Tokenizer, Predictor] | None = None
+
+
 class Tagger:
     """Finds entities in text. Threads may share one, and it can be pickled."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._lock = Lock()
-        self._caches: tuple[Tokenizer, Predictor] | None = None
+        self._caches = _ThreadCaches()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tagger, (self.model,)
@@ -68,11 +73,13 @@ class Tagger:
         """`tag` of each text, lazily and many times quicker than a loop over short ones."""
         if isinstance(texts, str):
             raise TypeError("tag_many takes several texts; for one, call tag")
+        refuse_table(texts, "tag_many")
         batches = _batches(texts, BATCH_CHARACTERS, lambda text: len(_checked(text)))
         return chain.from_iterable(map(self._tag_batch, batches))
 
     def tag_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """IOB2 tags for sentences that are already cut into tokens. Each sentence stands alone."""
+        refuse_table(sentences, "tag_tokens")
         tagged: list[list[str]] = []
         for batch in _batches(sentences, BATCH_TOKENS, _token_count):
             tokens, spans, _ = self.annotate(lambda cutter: Tokens.of_sentences(batch, cutter.lexicon))  # noqa: B023
@@ -102,6 +109,7 @@ class Tagger:
 
         if isinstance(texts, str):
             raise TypeError("uncertain takes several texts; put a single one in a list")
+        refuse_table(texts, "uncertain")
         shortlist, first = Shortlist(self, count), 0
         for batch in _batches(texts, BATCH_CHARACTERS, lambda text: len(_checked(text))):
             shortlist.offer(documents_of(batch, first))
@@ -113,17 +121,17 @@ class Tagger:
         return self.with_caches(lambda tokenizer, predictor: predictor.predict(cut(tokenizer)))
 
     def with_caches(self, work: Callable[[Tokenizer, Predictor], Item]) -> Item:
-        """Lend the tokenizer and the predictor, which share a lexicon, to one thread."""
-        with self._lock:
-            caches, self._caches = self._caches, None  # an error may leave them half written
-            if caches is None:
-                tokenizer = Tokenizer(self.model.conventions)
-                caches = tokenizer, Predictor(self.model, tokenizer.lexicon)
-            tokenizer, predictor = caches
-            result = work(tokenizer, predictor)
-            if max(tokenizer.cached, len(tokenizer.lexicon)) <= MOST_CACHED_WORDS:
-                self._caches = caches
-            return result
+        """Lend this thread's tokenizer and predictor, which share a lexicon."""
+        caches = self._caches.idle
+        self._caches.idle = None  # an error may leave them half written
+        if caches is None:
+            tokenizer = Tokenizer(self.model.conventions)
+            caches = tokenizer, Predictor(self.model, tokenizer.lexicon)
+        tokenizer, predictor = caches
+        result = work(tokenizer, predictor)
+        if max(tokenizer.cached, len(tokenizer.lexicon)) <= MOST_CACHED_WORDS:
+            self._caches.idle = caches
+        return result
 
     def predict(self, tokens: Tokens) -> Tagged:
         """Tag tokens that have a lexicon of their own, such as a corpus's."""
@@ -139,6 +147,16 @@ class Tagger:
         return [next(short) if len(text) <= LONGEST_PASSAGE else self.tag(text) for text in texts]
 
 
+def refuse_table(items: object, method: str) -> None:
+    """A loop over a data frame or a mapping gives its column names or keys, which nobody means to tag."""
+    kind = type(items)
+    if isinstance(items, Mapping):
+        raise TypeError(f"{method} would read only the keys of a {kind.__name__}; pass the values to tag")
+    # The class is asked, because a pandas Series offers its index labels as attributes.
+    if hasattr(kind, "columns") or hasattr(kind, "column_names"):
+        raise TypeError(f"{method} takes one column, such as frame['text'], not a whole {kind.__name__}")
+
+
 def _checked(text: str) -> str:
     if not isinstance(text, str):
         raise TypeError(f"a text must be a str, not {type(text).__name__}")
@@ -148,6 +166,8 @@ def _checked(text: str) -> str:
 def _token_count(sentence: Sequence[str]) -> int:
     if isinstance(sentence, str):
         raise TypeError("tag_tokens takes a list of sentences, each a list of tokens; for raw text, call tag")
+    if type(sentence) is not list:  # the usual case is spared the slower check
+        refuse_table(sentence, "tag_tokens")
     return len(sentence)
 
 
