@@ -28,24 +28,53 @@ def path_list(paths: AnyPath | Sequence[AnyPath]) -> list[str]:
 
 
 def find_files(paths: Iterable[str]) -> Iterator[str]:
-    """The paths, with each folder replaced by the files below it, sorted, but for hidden ones and pipes."""
+    """The paths, with each folder replaced by the files below it, sorted, but for hidden ones and pipes.
+
+    Links are followed, and what several of them lead to is given once.
+    """
+    seen: set[str] = set()
     for path in paths:
         if path != STANDARD_STREAM and Path(path).is_dir():
-            try:
-                with os.scandir(path) as listing:
-                    entries = sorted(listing, key=lambda entry: entry.name)
-            except OSError:
-                yield path  # its reader names it and says why
-                continue
-            for entry in entries:
-                if entry.name.startswith("."):
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    yield from find_files([entry.path])
-                elif entry.is_file() or not Path(entry.path).exists():  # a broken link gets named
-                    yield entry.path
+            yield from _files_below(path, [os.path.realpath(path)], seen)
         else:
             yield path
+
+
+def _files_below(folder: str, trail: list[str], seen: set[str]) -> Iterator[str]:
+    """`trail` holds the real paths of the folders from the named one to this one; `seen` those met so far."""
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except OSError:
+        yield folder  # its reader names it and says why
+        return
+    for entry in entries:
+        if entry.name.startswith("."):
+            continue
+        real = os.path.join(trail[-1], entry.name)  # noqa: PTH118 (a Path is slow to make)
+        if entry.is_symlink():
+            if not os.path.exists(real):  # noqa: PTH110 (a Path raises some errors)
+                yield entry.path  # its reader names the broken link
+                continue
+            real = os.path.realpath(real)
+            if _leads_back(Path(real), trail):
+                continue
+        if real in seen:
+            continue
+        seen.add(real)
+        if entry.is_dir():
+            yield from _files_below(entry.path, [*trail, real], seen)
+        elif entry.is_file():
+            yield entry.path
+
+
+def _leads_back(target: Path, trail: list[str]) -> bool:
+    """Whether a link makes a cycle, or leads to something that is found under its own name anyway."""
+    if any(Path(folder).is_relative_to(target) for folder in trail):
+        return True
+    if not target.is_relative_to(trail[0]):
+        return False
+    return not any(name.startswith(".") for name in target.relative_to(trail[0]).parts)
 
 
 def relative_path(path: str, folder: Path) -> str | None:
