@@ -117,6 +117,11 @@ def test_a_workers_error_comes_in_its_turn():
         next(results)
 
 
+def test_a_workers_os_error_is_reported_as_itself(tmp_path):
+    with pytest.raises(FileNotFoundError, match="missing"):
+        list(map_in_order(os.stat, iter([tmp_path / "missing"]), 2))
+
+
 def test_a_dead_worker_is_an_error():
     with pytest.raises(NerwinError, match="a worker ended with status 9"):
         list(map_in_order(os._exit, iter([9]), 2))

@@ -144,10 +144,12 @@ class Pool(Generic[Job, Result]):
     def _watching(self, connection: "Connection") -> Iterator[None]:
         try:
             yield
-        except (EOFError, OSError):
+        except (EOFError, OSError) as error:
             process = self.processes[connection]
             process.join(1)
-            status = process.exitcode or 0
+            status = process.exitcode
+            if status is None:
+                raise NerwinError(f"a worker cannot be reached: {error}") from None
             how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
             raise NerwinError(f"a worker {how}; if memory ran out, try fewer --workers") from None
 
@@ -174,8 +176,8 @@ def _serve(connection: "Connection", work: Callable[[Any], Any] | None, parents:
             job = connection.recv()
             try:
                 result = work(job)
-            except (NerwinError, MemoryError) as error:
+            except (NerwinError, MemoryError, OSError) as error:
                 result = error
             connection.send(result)
-    except (EOFError, OSError):
-        return
+    except (EOFError, OSError):  # the pipe failed, so the parent cannot be told
+        sys.exit(1)
