@@ -92,6 +92,22 @@ def test_a_path_serves_as_the_model(spark, model_path):
     assert [entity.asDict() for entity in frame.first().names] == [entity._asdict() for entity in expected]
 
 
+def test_invalid_utf8_costs_no_row_and_shifts_no_offset(spark, model_path):
+    text = b"Caf\xe9 \xf0\x9f \xff\xfe. She flew to Paris."
+    frame = spark.sql(f"select cast(unhex('{text.hex()}') as string) as text")
+    tagged = with_entities(frame, model_path).selectExpr("make_valid_utf8(text) as valid", "inline(entities)")
+    found = tagged.selectExpr("text", "substring(valid, start + 1, `end` - start)").collect()
+    assert tuple(found[-1]) == ("Paris", "Paris")
+
+
+def test_a_field_of_a_struct_serves_as_the_text(spark, model_path):
+    frame = spark.sql("select named_struct('body', 'She flew to Paris.', 'n', 1) as doc")
+    assert with_entities(frame, model_path, "doc.body").first().entities[0].text == "Paris"
+    for name, message in [("doc.n", "holds integer"), ("doc.bod", "no single"), ("doc.*", "no single")]:
+        with pytest.raises(ConfigError, match=message):
+            with_entities(frame, model_path, name)
+
+
 @pytest.mark.parametrize(
     ("columns", "message"),
     [

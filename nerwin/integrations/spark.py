@@ -8,7 +8,8 @@ from nerwin.tagging.tagger import Tagger
 
 try:
     import pandas as pd
-    from pyspark.sql import DataFrame
+    from pyspark.errors import AnalysisException
+    from pyspark.sql import Column, DataFrame
     from pyspark.sql.functions import col, pandas_udf
 except ImportError as error:
     raise ImportError(f"{error.name} is missing; {install_advice('spark')}") from error
@@ -24,14 +25,9 @@ def with_entities(
 ) -> DataFrame:
     """The frame, with what `Tagger.tag` gives for each row's text. A null text has null for its entities.
 
-    `model` is a tagger, or the path of one on the driver.
+    `model` is a tagger, or the path of one on the driver. `text_column` may be a field, as in `doc.body`.
     """
-    if text_column not in frame.columns:
-        raise ConfigError(
-            f"the DataFrame has no column {text_column!r}; {suggest(text_column, frame.columns)}"
-        )
-    if (kind := frame.schema[text_column].dataType.typeName()) not in ("string", "varchar", "char", "void"):
-        raise ConfigError(f"the column {text_column!r} holds {kind}, not text; cast it to string")
+    column = _text_column(frame, text_column)
     if output_column.lower() in map(str.lower, frame.columns):  # as Spark compares names
         raise ConfigError(f"the DataFrame has a column {output_column!r} already; name another output_column")
     if ".connect." in type(frame).__module__:
@@ -39,10 +35,26 @@ def with_entities(
     # A Python worker unpickles a broadcast once and keeps it, so the tagger's caches stay warm too.
     tagger = frame.sparkSession.sparkContext.broadcast(model if isinstance(model, Tagger) else load(model))
 
-    def entities(texts: pd.Series) -> pd.Series:
-        rows = texts.tolist()
-        found = tagger.value.tag_many(text for text in rows if isinstance(text, str))
-        return pd.Series([next(found) if isinstance(text, str) else None for text in rows], dtype=object)
+    def entities(encoded: pd.Series) -> pd.Series:
+        texts = [None if data is None else data.decode("utf-8", "replace") for data in encoded.tolist()]
+        found = tagger.value.tag_many(text for text in texts if text is not None)
+        return pd.Series([None if text is None else next(found) for text in texts], dtype=object)
 
-    name = text_column.replace("`", "``")  # quoted, or a dot in it would name a field
-    return frame.withColumn(output_column, pandas_udf(entities, ENTITIES)(col(f"`{name}`").cast("string")))
+    # Spark's strings may hold invalid UTF-8, which Arrow refuses to turn into text. So they travel as bytes.
+    return frame.withColumn(output_column, pandas_udf(entities, ENTITIES)(column.cast("binary")))
+
+
+def _text_column(frame: DataFrame, name: str) -> Column:
+    """The column of that very name, else what Spark takes the name to mean."""
+    quoted = "`" + name.replace("`", "``") + "`"
+    column = col(quoted if name in frame.columns else name)
+    try:
+        fields = frame.select(column).schema.fields
+    except AnalysisException:
+        fields = []
+    if len(fields) != 1:
+        raise ConfigError(f"the DataFrame has no single column {name!r}; {suggest(name, frame.columns)}")
+    kind = fields[0].dataType.typeName()
+    if kind not in ("string", "varchar", "char", "void"):
+        raise ConfigError(f"the column {name!r} holds {kind}, not text; cast it to string")
+    return column.cast("string")
