@@ -15,12 +15,12 @@ from nerwin.formats.cache import cache_folder
 from nerwin.model.container import Arrays, read_container, write_container
 from nerwin.model.pieces import SPREAD, PieceTable
 from nerwin.options import option
-from nerwin.text.arrays import Floats, Ints, distinct
+from nerwin.text.arrays import Bools, Floats, Ints, distinct
 
 if TYPE_CHECKING:
     from nerwin.formats.vectors import Source
 
-_RECIPE = 1  # changes whenever a cached table would come out differently
+_RECIPE = 2  # changes whenever a cached table would come out differently
 _STRAY = 0.001  # a script with less of the vocabulary's characters is not the corpus's
 _SAMPLED_ROWS = 50_000
 _BLOCK_ROWS = 8192
@@ -69,6 +69,7 @@ def _cached(
     marked, rows, matrix = source.read()
     pieces = [piece.removeprefix(WORD_START) for piece in marked]
     starts_word = np.array([piece.startswith(WORD_START) for piece in marked])
+    pieces, starts_word, rows = with_stand_ins(pieces, starts_word, rows)
     content, arrays = PieceTable.build(pieces, starts_word, rows, reduce(matrix, options.dimensions)).pack()
     # A row that several words share stays if the plainest of them does.
     arrays["top_characters"] = np.full(len(matrix), sys.maxunicode, np.int32)
@@ -77,6 +78,28 @@ def _cached(
         cached.parent.mkdir(parents=True, exist_ok=True)
         write_container(str(cached), content, arrays)
     return content, arrays
+
+
+def with_stand_ins(pieces: list[str], starts_word: Bools, rows: Ints) -> tuple[list[str], Bools, Ints]:
+    """Let a piece serve both at a word's start and within it, where its first character would be lost.
+
+    SentencePiece and byte-level BPE write most Chinese words as a bare start mark and then inner pieces.
+    Other characters have a piece only for the start of a word.
+    """
+    if starts_word.all():  # a table of whole words splits none
+        return pieces, starts_word, rows
+    roles = starts_word.tolist()
+    known = set(zip(pieces, roles))
+    copied = [
+        at
+        for at, (piece, is_start) in enumerate(zip(pieces, roles))
+        if piece and (piece[0], not is_start) not in known and (piece, not is_start) not in known
+    ]
+    return (
+        pieces + [pieces[at] for at in copied],
+        np.append(starts_word, ~starts_word[copied]),
+        np.append(rows, rows[copied]),
+    )
 
 
 def reduce(matrix: Floats, dimensions: int) -> Ints:
