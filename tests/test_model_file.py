@@ -25,8 +25,8 @@ SAVED = Path(__file__).parent / "models"
 TEXT = (ROOT / "data/sample.txt").read_text("utf-8")
 
 
-def assert_gives_the_stored_output(path):
-    expected = json.loads((SAVED / "format-1.json").read_text("utf-8"))
+def assert_gives_the_stored_output(path, name):
+    expected = json.loads((SAVED / f"{name}.json").read_text("utf-8"))
     found = nerwin.load(path).tag(expected["text"])
     assert [list(entity[:4]) for entity in found] == [entity[:4] for entity in expected["entities"]]
     assert [entity.score for entity in found] == pytest.approx(
@@ -34,12 +34,30 @@ def assert_gives_the_stored_output(path):
     )
 
 
-def test_a_format_1_model_gives_its_stored_output_also_when_saved_again(run):
-    assert_gives_the_stored_output(SAVED / "format-1.nerwin")
-    nerwin.load(SAVED / "format-1.nerwin").save("again.nerwin")
-    assert_gives_the_stored_output("again.nerwin")
-    assert "format 1" in run("info", SAVED / "format-1.nerwin").stdout
+@pytest.mark.parametrize("name", ["format-1", "format-1-gazetteer"])
+def test_a_format_1_model_gives_its_stored_output_also_when_saved_again(run, name):
+    saved = SAVED / f"{name}.nerwin"
+    assert_gives_the_stored_output(saved, name)
+    nerwin.load(saved).save("again.nerwin")
+    assert_gives_the_stored_output("again.nerwin", name)
+    assert nerwin.load("again.nerwin").model.network.clips_terms
+    assert "format 1" in run("info", saved).stdout
     assert "format 2" in run("info", "again.nerwin").stdout
+
+
+def test_a_format_1_model_keeps_its_gazetteer_matching():
+    model = nerwin.load(SAVED / "format-1-gazetteer.nerwin").model
+    text = "We saw new york city hall ."
+    assert [entity.text for entity in nerwin.Tagger(model).tag(text)] == ["new york"]
+    model.featurizer.gazetteer.discarded_matches_block = False
+    assert [entity.text for entity in nerwin.Tagger(model).tag(text)] == ["new york", "city hall"]
+
+
+def test_a_format_1_model_loses_its_clear_names_when_saved_again(tmp_path):
+    saved = SAVED / "format-1-gazetteer.nerwin"
+    nerwin.load(saved).save(tmp_path / "again")
+    assert b"city hall" in saved.read_bytes()
+    assert b"city hall" not in (tmp_path / "again").read_bytes()
 
 
 def test_the_migration_fills_in_absent_tokenizer_rules():

@@ -17,7 +17,8 @@ ABSENT, PADDING, FIRST_FEATURE = range(3)  # rows; an absent or unknown feature 
 WORD, SHAPE, MARK, CASED_WORD, LENGTH = range(5)  # columns; prefixes and suffixes follow
 AFFIX_SIZES = np.array([1, 2, 3, 4])
 _LONG = 12  # characters; longer words count as this long
-_SALTS = np.array([salt(column) for column in range(LENGTH + 1 + 2 * len(AFFIX_SIZES))])
+FEATURES_PER_WORD = LENGTH + 1 + 2 * len(AFFIX_SIZES)
+_SALTS = np.array([salt(column) for column in range(FEATURES_PER_WORD)])
 
 
 class Features(NamedTuple):
@@ -70,6 +71,6 @@ class Featurizer:
         return found[len(words) :] & ~found[: len(words)]
 
     def padding(self) -> Features:
-        rows = np.full((1, len(_SALTS)), ABSENT, np.int32)
+        rows = np.full((1, FEATURES_PER_WORD), ABSENT, np.int32)
         rows[0, SHAPE] = PADDING
         return Features(rows, np.zeros((1, self.pretrained_dimensions), np.int8))

@@ -81,6 +81,8 @@ def save_model(model: Model, path: str) -> None:
         "cased": featurizer.cased,
         "tables": [content for content, _ in tables],
         "gazetteer": gazetteer and gazetteer.lists,
+        "discarded_matches_block": bool(gazetteer and gazetteer.discarded_matches_block),
+        "clips_terms": model.network.clips_terms,
         "conventions": model.conventions.to_json(),
         "mention_weight": model.mention_weight,
         "calibration": model.calibration,
@@ -129,7 +131,10 @@ def _assemble(content: dict[str, Any], arrays: Arrays) -> Model:
     gazetteer = None
     if content["gazetteer"]:
         gazetteer = Gazetteer(
-            KeyIndex(arrays["gazetteer.keys"]), arrays["gazetteer.kinds"], content["gazetteer"]
+            KeyIndex(arrays["gazetteer.keys"]),
+            arrays["gazetteer.kinds"],
+            content["gazetteer"],
+            content["discarded_matches_block"],
         )
     weights = {name: from_steps(arrays[name], step) for name, step in content["steps"].items()}
     memory = {name.removeprefix("memory."): arrays[name] for name in arrays if "memory." in name}
@@ -137,7 +142,7 @@ def _assemble(content: dict[str, Any], arrays: Arrays) -> Model:
     return Model(
         types=content["types"],
         featurizer=Featurizer(KeyIndex(arrays["features"]), tables, gazetteer, content["cased"]),
-        network=Network(weights, content["activation"]),
+        network=Network(weights, content["activation"], content["clips_terms"]),
         conventions=Conventions.from_json(content["conventions"]),
         mention_weight=float(content["mention_weight"]),
         calibration=(float(slope), float(offset)),

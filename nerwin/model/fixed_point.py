@@ -24,7 +24,7 @@ def to_steps(name: str, weights: Floats) -> tuple[Ints, float]:
     return np.rint(weights / step).astype(np.int8 if bits < 8 else np.int16), step
 
 
-def from_steps(steps: Ints, step: float) -> Floats:
+def from_steps(steps: Ints, step: float | np.float32) -> Floats:
     return np.multiply(steps, step, dtype=np.float32)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nerwin.model.hashing import KeyIndex, Keys, combined
 from nerwin.model.spelling import Spelling
-from nerwin.text.arrays import Ints
+from nerwin.text.arrays import Bools, Ints
 from nerwin.text.labels import labels_of
 from nerwin.text.tokens import Spans, Tokens
 
@@ -20,6 +20,7 @@ class Gazetteer:
     index: KeyIndex  # every name, and every start of one
     kinds: Ints  # for each key, its place in `lists` or _GOES_ON
     lists: list[str]  # a name on several lists is of a kind of its own, such as `LOC|PER`
+    discarded_matches_block: bool = False  # as in format 1, where they also displace later matches
 
     @classmethod
     def build(cls, names: Mapping[str, Tokens], base: "Gazetteer | None" = None) -> "Gazetteer":
@@ -63,5 +64,20 @@ class Gazetteer:
                 break
             keys = combined(keys[has_room], words[starts + length])
         starts = ends.nonzero()[0]
-        starts = starts[starts >= np.maximum.accumulate(np.append(0, ends[starts]))[:-1]]
+        starts = starts[self._are_kept(starts, ends[starts])]
         return labels_of(Spans(starts, ends[starts], kinds[starts], self.lists), len(words))
+
+    def _are_kept(self, starts: Ints, ends: Ints) -> Bools:
+        """For matches in order of their starts, whether each overlaps no earlier match that is kept."""
+        furthest_earlier_end = np.maximum.accumulate(np.append(0, ends))[:-1]
+        kept = starts >= furthest_earlier_end
+        if self.discarded_matches_block:
+            return kept
+        # Few matches overlap only discarded or undecided ones, so a loop can decide those.
+        undecided = starts >= np.maximum.accumulate(ends * kept)
+        end_of_last_kept = 0
+        for match in undecided.nonzero()[0].tolist():
+            if starts[match] >= end_of_last_kept:
+                kept[match] = True
+                end_of_last_kept = ends[match]
+        return kept

@@ -72,6 +72,8 @@ _CONTENT = {
     "cased": bool,
     "tables": _short([{str: bool}], _MOST_TABLES),
     "gazetteer": _optional([str]),
+    "discarded_matches_block": bool,
+    "clips_terms": bool,
     "conventions": {field.name: bool if field.type is bool else [str] for field in fields(Conventions)}
     | {"known_words": [_short(str, LONGEST_KNOWN_WORD)], "punkt": _optional(_PUNKT)},
     "mention_weight": _WEIGHT,

@@ -45,6 +45,7 @@ class Network:
 
     weights: Weights
     activation: str
+    clips_terms: bool = False  # as in format 1; see `Lookup`
 
     @property
     def is_linear(self) -> bool:
