@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter, defaultdict
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -216,7 +217,8 @@ def test_the_python_call_takes_records_and_a_dev_file(teacher, tmp_path):
         (["-o", "m", "--set", "data.train=a.txt"], 2, "from --gold and --dev"),
         (["-o", "m", "--dev", DEV], 2, "go with --gold"),
         (["-o", "m", "--preset", "englsh"], 2, "did you mean 'english'"),
-        (["-o", "m", "--max-tokens", 1], 2, "less than a sentence"),
+        (["-o", "m", "--gold", DEV, "--max-tokens", 1], 2, "less than a sentence"),
+        (["-o", "m", "--max-tokens", 999], 2, "needs at least 1,000 tokens; raise --max-tokens"),
         (["-o", "m", "none.txt"], 1, "none.txt: cannot be read"),
         (["-o", "m", "bad.jsonl"], 1, "bad.jsonl:2: "),
         (["-o", "m", "--gold", TRAIN], 1, "every sentence is in the gold data"),
@@ -234,8 +236,16 @@ def test_a_run_that_cannot_work_says_so_before_any_labelling(
     assert Path("model.nerwin").read_bytes() == model_path.read_bytes()
 
 
+def test_too_little_text_is_refused_and_little_text_gets_a_warning(distill, asked):
+    result = distill(text=ROOT / "data/sample.txt")
+    assert result.exit_code == 1 and "needs at least 1,000 tokens; give more text" in result.stderr
+    assert not asked and not Path("model.nerwin").exists()
+    assert "warning: a student of only 2,000 tokens" in distill("--max-tokens", 2000, "-q").stderr
+
+
 def test_text_without_entities_and_a_damaged_cache_are_named(distill):
-    result = distill(text="-", stdin="nothing is here at all.")
+    sentences = map(" ".join, permutations(["nothing", "is", "here", "at", "all", "."]))
+    result = distill("--from", "tokens", text="-", stdin="\n".join(sentences))
     assert result.exit_code == 1 and "found no entity" in result.stderr
     (store,) = Path("cache").glob("*.labels")
     store.write_bytes(b"not a database" * 100)
@@ -262,10 +272,10 @@ def test_a_model_that_is_no_tagger_is_refused_and_its_code_never_runs(distill, t
 
 def test_the_whole_path_with_a_real_teacher(distill, run, asked):
     sample = ROOT / "data/sample.txt"
-    result = distill("--set", "training.epochs=14", text=sample, teacher=REAL_TEACHER)
+    result = distill(DEV, "--set", "training.epochs=14", text=sample, teacher=REAL_TEACHER)
     assert result.exit_code == 0, result.stderr
     assert nerwin.load().labels == ["LOC", "MISC", "ORG", "PER"]
     assert "[Helena Brandvik PER] left [Oslo LOC]" in run("tag", sample).stdout
     count = len(asked)
-    assert distill("-o", "again.nerwin", text=sample, teacher=REAL_TEACHER).exit_code == 0
+    assert distill(DEV, "-o", "again.nerwin", text=sample, teacher=REAL_TEACHER).exit_code == 0
     assert 0 < count == len(asked)

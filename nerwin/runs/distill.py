@@ -35,6 +35,10 @@ from nerwin.training.progress import Listener
 
 logger = logging.getLogger(__name__)
 
+# Without gold data, the teacher's labels are all that the student learns from and is measured on.
+FEWEST_TOKENS = 1_000
+FEW_TOKENS = 50_000
+
 
 @dataclass(frozen=True)
 class Request:
@@ -66,12 +70,13 @@ def distill_model(request: Request, config: Config, listener: Listener) -> Model
     text, conventions = _distinct_text(request, config, gold, listener)
     if not (wanted := are_new(text, list(gold.corpora.values()) if gold else [])).any():
         raise DataError(f"{', '.join(request.text)}: every sentence is in the gold data; give other text")
+    budget = _budget(request, int(np.diff(text.sentence_bounds)[wanted].sum()))
     featurizer = gold.task.featurizer if gold else featurizer_for(config, text, conventions, None, listener)
     teacher = Teacher(request.teacher)
     scheme = _matched_scheme(teacher, gold, request.names, listener)
     featurizer = featurizer if featurizer.tables else _with_vectors(featurizer, teacher, text, listener)
 
-    lesson, held = _labelled(text, wanted, teacher, scheme, request, listener)
+    lesson, held = _labelled(text, wanted, budget, teacher, scheme, request, listener)
     weight = request.gold_weight or GOLD_WEIGHT
     corpus, supervision = mixed(lesson, scheme, gold.task.corpus if gold else None, weight, config.loss)
     task = Task(corpus, featurizer, config.recipe, supervision=supervision, listener=listener)
@@ -85,6 +90,8 @@ def distill_model(request: Request, config: Config, listener: Listener) -> Model
     model.record.config["teacher"] = {"name": name, "tokens": len(lesson.corpus.tokens)}
     if held:
         model.record.config["teacher"]["agreement"] = round(score_model(model, held).f1, 4)
+    elif not gold:
+        logger.warning("the held-out text has no entity, so agreement with the teacher was not measured")
     return model
 
 
@@ -104,6 +111,22 @@ def _distinct_text(
     if is_cut and not gold:
         conventions = learn_conventions(Corpus.of(text), config.tokenizer)
     return text, conventions
+
+
+def _budget(request: Request, available: int) -> int:
+    """How many tokens the teacher is to label."""
+    budget = min(request.max_tokens or available, available)
+    if request.gold:
+        return budget
+    advice = "raise --max-tokens" if budget < available else "give more text"
+    if budget < FEWEST_TOKENS:
+        problem = f"a student needs at least {FEWEST_TOKENS:,} tokens"
+        if budget < available:
+            raise ConfigError(f"--max-tokens {budget}: {problem}; {advice}")
+        raise DataError(f"{', '.join(request.text)}: has {budget:,} tokens, and {problem}; {advice}")
+    if budget < FEW_TOKENS:
+        logger.warning(f"a student of only {budget:,} tokens will fall far short of its teacher; {advice}")
+    return budget
 
 
 def _matched_scheme(
@@ -128,11 +151,15 @@ def _with_vectors(featurizer: Featurizer, teacher: Teacher, text: Tokens, listen
 
 
 def _labelled(
-    text: Tokens, wanted: Bools, teacher: Teacher, scheme: Scheme, request: Request, listener: Listener
+    text: Tokens,
+    wanted: Bools,
+    budget: int,
+    teacher: Teacher,
+    scheme: Scheme,
+    request: Request,
+    listener: Listener,
 ) -> tuple[Lesson, Corpus | None]:
     """What to learn from and, without gold data, what to measure agreement on."""
-    size = int(np.diff(text.sentence_bounds)[wanted].sum())
-    budget = min(request.max_tokens or size, size)
     labeller = Labeller(teacher, budget, listener)
     lesson, held = Lessons(text, wanted, labeller, scheme).split(budget, hold_out=not request.gold)
     listener.note(
