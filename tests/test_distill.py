@@ -243,6 +243,11 @@ def test_too_little_text_is_refused_and_little_text_gets_a_warning(distill, aske
     assert "warning: a student of only 2,000 tokens" in distill("--max-tokens", 2000, "-q").stderr
 
 
+def test_the_python_call_passes_on_warnings(teacher):
+    with pytest.warns(nerwin.NerwinWarning, match="a student of only 2,000 tokens"):
+        nerwin.distill(TRAIN, teacher, None, QUICK[1::2], max_tokens=2000)
+
+
 def test_text_without_entities_and_a_damaged_cache_are_named(distill):
     sentences = map(" ".join, permutations(["nothing", "is", "here", "at", "all", "."]))
     result = distill("--from", "tokens", text="-", stdin="\n".join(sentences))

@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 import nerwin
 from nerwin import messages
+from nerwin.text.corpus import Corpus
 
 logger = logging.getLogger("nerwin.example")
 
@@ -67,3 +68,32 @@ def test_a_warning_can_be_made_an_error(model_path):
 
 def test_help_does_not_import_the_handlers():
     assert "nerwin.messages" not in imported_by("--help")
+
+
+@pytest.mark.parametrize("call", ["train", "evaluate", "tune", "find_suspects"])
+def test_each_python_function_passes_on_the_librarys_warnings(call, model_path, monkeypatch, capsys):
+    """`distill` has its own test, as it needs a teacher."""
+    construct = Corpus.__init__
+
+    def warning(self, *arguments, **options):
+        logger.warning("odd")
+        construct(self, *arguments, **options)
+
+    monkeypatch.setattr(Corpus, "__init__", warning)
+    dev = ROOT / "data/dev.conll"
+    config = {"data": {"train": dev}, "training": {"epochs": 1}}
+    calls = {
+        "train": lambda: nerwin.train(config),
+        "evaluate": lambda: nerwin.evaluate(nerwin.load(model_path), dev),
+        "tune": lambda: nerwin.tune(config, seconds=1),
+        "find_suspects": lambda: nerwin.find_suspects(dev),
+    }
+    with pytest.warns(nerwin.NerwinWarning) as caught:
+        calls[call]()
+    assert [one.filename for one in caught if str(one.message) == "odd"] == [__file__]
+    assert capsys.readouterr().err == ""
+
+
+def test_verbose_training_prints_its_notes(capsys):
+    nerwin.train(ROOT / "configs/fast.yaml", ["training.epochs=1"], verbose=True)
+    assert "epoch  1" in capsys.readouterr().err
