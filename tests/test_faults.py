@@ -13,6 +13,7 @@ import pytest
 from conftest import ROOT
 
 import nerwin
+from nerwin.formats.pages import opening
 from nerwin.runs.tuning.report import HEADING
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals, limits or a pseudo-terminal")
@@ -23,7 +24,7 @@ WRITERS = {
     "init": ("init a.conll -o out", None),
     "train": ("train --config c.yaml -o out", b"\x89nerwin\nearlier"),
     "tag": ("tag a.conll -o out", b"earlier"),
-    "eval": ("eval a.conll --html out", b"<!doctype html>earlier"),
+    "eval": ("eval a.conll --html out", opening("earlier", "eval.js").encode()),
     "tune": ("tune --config c.yaml --seconds 0.01 --workers 1 -o out", HEADING.encode()),
     "convert": ("convert a.conll --to jsonl -o out", b"earlier"),
 }
