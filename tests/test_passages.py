@@ -52,6 +52,6 @@ def test_white_space_alone_is_bounded_too():
     assert sum(sizes) == 3_000_000 and max(sizes) <= 1 << 20
 
 
-def test_a_pause_gives_out_what_is_complete():
+def test_a_pause_at_a_line_end_ends_a_passage():
     pieces = ["Ada left\n", "", "It was Wednesday. She met\nCharles Bab", "", "", "bage."]
-    assert list(split_passages(pieces)) == ["Ada left\n", "It was Wednesday. ", "She met\nCharles Babbage."]
+    assert list(split_passages(pieces)) == ["Ada left\n", "It was Wednesday. She met\nCharles Babbage."]

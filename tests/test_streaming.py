@@ -1,5 +1,6 @@
 """`nerwin tag` as a process: workers, pipes, terminals and faults."""
 
+import io
 import os
 import signal
 import subprocess
@@ -63,7 +64,7 @@ def start(model_path, tmp_path):
 @pytest.mark.parametrize("kind", OUTPUT_KINDS)
 def test_the_output_is_the_same_for_any_workers_and_blocks(model_path, folder, tmp_path, monkeypatch, kind):
     def output(workers):
-        said, target = [], tmp_path / "out"
+        said, target = [], tmp_path / f"out{workers}"
         tagger = nerwin.load(model_path)
         assert tag_files(tagger, folder, target, output_kind=kind, workers=workers, report=said.append) == 1
         return target.read_bytes(), said
@@ -142,7 +143,6 @@ def test_a_trickle_is_a_pause_too():
 @pytest.mark.parametrize(
     ("kind", "head", "record"),
     [
-        ("text", "", "She flew to {}.\n"),
         ("lines", "", "She flew to {}.\n"),
         ("jsonl", "", '{{"text": "She flew to {}."}}\n'),
         ("csv", "id,text\n", '1,"She flew to {}."\n'),
@@ -155,6 +155,63 @@ def test_piped_input_is_answered_as_it_arrives(start, kind, head, record, worker
         process.stdin.write(record.format(city).encode())
         assert process.stdout.readline() == f"She flew to [{city} LOC].\n".encode()
     assert process.communicate() == (b"", b"")
+
+
+@posix
+def test_raw_text_that_is_typed_is_answered_at_once(start):
+    ours, theirs = os.openpty()
+    process = start(stdin=theirs)
+    os.close(theirs)
+    with os.fdopen(ours, "wb", buffering=0) as keyboard:
+        for city in ("Paris", "London"):
+            keyboard.write(f"She flew to {city}.\n".encode())
+            assert process.stdout.readline() == f"She flew to [{city} LOC].\n".encode()
+        keyboard.write(b"\x04")
+        assert process.wait(30) == 0
+
+
+class SlowPipe(io.RawIOBase):
+    """Gives its pieces one at a time, and stops for a while after the first."""
+
+    def __init__(self, pieces):
+        self.pieces, self.given = pieces, 0
+
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        time.sleep(0.3 * (self.given == 1))
+        piece = self.pieces[self.given] if self.given < len(self.pieces) else b""
+        self.given += 1
+        buffer[: len(piece)] = piece
+        return len(piece)
+
+
+@pytest.mark.parametrize("options", [{}, {"uncertain": 5}])
+@pytest.mark.parametrize(
+    ("kind", "first", "rest"),
+    [
+        ("text", "She went to the station to meet Maria\n", "Okafor and flew with her to London.\n"),
+        ("lines", "In Paris.\r", "\n" + INPUTS["b.lines"]),
+        ("tokens", "She met Maria", " Okafor\n" + INPUTS["c.tokens"]),
+        ("conll", "She\nmet\nMaria\n", "Okafor\n\n" + INPUTS["d.conll"]),
+        ("jsonl", "bad\n", INPUTS["e.jsonl"]),
+        ("csv", 'id\ttext\n1\t"In Paris"\n', '2\t"We won," said Maria Okafor.\n'),
+    ],
+    ids=lambda value: value[:6],
+)
+def test_the_output_does_not_depend_on_a_pipes_timing(
+    model_path, tmp_path, monkeypatch, kind, first, rest, options
+):
+    def output(name, stream):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(stream))
+        tag_files(nerwin.load(model_path), "-", tmp_path / name, input_kind=kind, **options)
+        return (tmp_path / name).read_text()
+
+    pieces = [first.encode(), *(rest[at : at + 999].encode() for at in range(0, len(rest), 999))]
+    at_once = output("a.csv", io.BytesIO(b"".join(pieces)))
+    assert output("b.csv", io.BufferedReader(SlowPipe(pieces))) == at_once
+    assert at_once.count("\n") > 1
 
 
 @posix

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nerwin.errors import DataError
-from nerwin.formats.inputs import parts
+from nerwin.formats.inputs import parts, table_parts
 from nerwin.formats.inputs.blocks import Block
 from nerwin.formats.inputs.documents import Documents
 from nerwin.formats.tables import cell
@@ -21,8 +21,9 @@ def pieces(text, size):
     return [text[at : at + size] for at in range(0, len(text), size)]
 
 
-def read_table(text, size=1000):
-    return Documents.of(Block("csv", list(parts.table_parts("t.csv", pieces(text, size), "text")), 0), "text")
+def read_table(text, size=1000, name="t.csv"):
+    found = table_parts.table_parts(name, pieces(text, size), "text")
+    return Documents.of(Block("csv", list(found), 0), "text")
 
 
 def read_lines(text, size):
@@ -39,7 +40,7 @@ def test_lines_are_the_same_in_any_pieces(text, size):
 @pytest.mark.parametrize("size", [1, 7, 100])
 def test_a_line_past_the_limit_is_named_and_left_empty(monkeypatch, size):
     monkeypatch.setattr(parts, "RECORD_LIMIT", 10)
-    monkeypatch.setattr(parts, "_RUN", 4)
+    monkeypatch.setattr(parts, "RUN", 4)
     documents = read_lines("a" * 10 + "\r\n" + "b" * 11 + "\r\nc\n" + "d" * 50, size)
     assert documents.texts == ["a" * 10, "", "c", ""]
     assert [problem.line for problem in documents.problems] == [2, 4]
@@ -87,6 +88,89 @@ def test_a_single_column_is_not_split():
     assert read_table('text\nHi, Ada; bye\n""\n\n"two\nlines"\n').texts == ["Hi, Ada; bye", "", "two\nlines"]
 
 
+@pytest.mark.parametrize("size", [1, 1000])
+@pytest.mark.parametrize(
+    ("saved", "texts"),
+    [
+        ("id;text\na;Call, text, or write\n", ["Call, text, or write"]),
+        ("text\nhello\ntext\nbye\n", ["hello", "text", "bye"]),
+        ("Tickets\n\ntext\nhello\n", ["hello"]),
+        ("Report,,Page 1\nid,text,2024\n1,hello,5\n", ["hello"]),
+        (",Tickets,\n,id,text\n,1,hello\n", ["hello"]),
+        ('text,"two\nlines"\nhello,1\n', ["hello"]),
+        ('"id", "text"\n1, "hello"\n', ["hello"]),
+    ],
+)
+def test_the_header_is_told_from_titles_and_data(saved, texts, size):
+    documents = read_table(saved, size)
+    assert (documents.texts, documents.problems) == (texts, [])
+
+
+def test_a_long_cell_is_read_and_the_programs_field_limit_is_untouched():
+    before = csv.field_size_limit(1000)
+    try:
+        assert read_table(f'id,text\n1,"{"a" * 200_000}"\n').texts == ["a" * 200_000]
+        assert csv.field_size_limit() == 1000
+    finally:
+        csv.field_size_limit(before)
+
+
+@pytest.mark.parametrize("size", [1, 1000])
+@pytest.mark.parametrize("row", ["{n}\t{text}\n", "{text}\t{n}\r\n", "{n}\t{text}\tx\n"])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"Big news', "Mira left", 'A TV of 55"'],
+        ['"We won," said Owen.', '"Hello"'],
+        ['"Hello"', 'He said "no" twice'],
+        ["Mira left", '"Never closed', *["and on"] * 30],
+        ['""Hello," I said," he wrote', '"'],
+    ],
+)
+def test_plain_tsv_keeps_its_quotes(monkeypatch, texts, row, size):
+    monkeypatch.setattr(table_parts, "QUOTING_SAMPLE", 100)
+    saved = row.format(n="id", text="text") + "".join(row.format(n=n, text=t) for n, t in enumerate(texts))
+    documents = read_table(saved, size)
+    assert (documents.texts, documents.problems) == (texts, [])
+
+
+@pytest.mark.parametrize("size", [1, 1000])
+@pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"We won," said Owen.', 'A TV of 55"'],
+        ["two\nlines", "plain"],
+        ["a\ttab"],
+        ["Prices:\ntea\t2\ncake\t3"],
+        ["code:\n\tone\n\ttwo"],
+        ["a long cell\n" * 30, "plain"],
+        ["looks like\n2\ta row", 'but "this" is quoted'],
+    ],
+)
+def test_tsv_with_the_quoting_of_csv_is_read_back(monkeypatch, texts, width, size):
+    monkeypatch.setattr(table_parts, "QUOTING_SAMPLE", 100)
+    saved = io.StringIO(newline="")
+    rows = [("text", "id", "x"), *((text, n, "x") for n, text in enumerate(texts))]
+    csv.writer(saved, delimiter="\t").writerows(row[:width][::-1] for row in rows)
+    documents = read_table(saved.getvalue(), size, "t.tsv")
+    assert (documents.texts, documents.problems) == (texts, [])
+
+
+def test_a_single_column_of_plain_tsv_keeps_its_quotes():
+    texts = ['"Big news', 'A TV of 55"', '"We won," said Owen.']
+    assert read_table("\n".join(["text", *texts]), name="t.tsv").texts == texts
+
+
+@given(st.lists(st.sampled_from(["a", "\t", '"', "\n", "\n1\t", '\n1\t"'])).map("".join), st.integers(1, 9))
+def test_tsv_is_read_alike_in_any_pieces(body, size):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(table_parts, "QUOTING_SAMPLE", 8)
+        whole, pieced = read_table("id\ttext\n" + body, 10_000), read_table("id\ttext\n" + body, size)
+    assert (pieced.fields, pieced.lines) == (whole.fields, whole.lines)
+    assert sorted(pieced.problems) == sorted(whole.problems)
+
+
 def test_blank_and_repeated_names_lose_no_cell():
     assert read_table(",tag,text,tag\n0,a,hi,b").fields == [
         {"column_1": "0", "tag": "a", "text": "hi", "tag_4": "b"}
@@ -110,7 +194,7 @@ def test_a_malformed_row_costs_only_itself(row, cause):
 
 
 def test_endless_open_quotes_are_given_up_on(monkeypatch):
-    monkeypatch.setattr(parts, "RECORD_LIMIT", 1000)
+    monkeypatch.setattr(table_parts, "RECORD_LIMIT", 1000)
     with pytest.raises(DataError, match="too many quotes"):
         read_table("id,text\n" + 'a","b\n' * 10_000)
 
@@ -121,6 +205,14 @@ def test_endless_open_quotes_are_given_up_on(monkeypatch):
         ("id,texts\n1,a\n", "did you mean 'texts'"),
         ("id,type,body\n1,text,a\n2,text,b\n", "choose from id, type, body"),
         ("id,type\n1,text\n2,image\n", "no header row"),
+        (",body\na,text\n", "line 2 has that word, but reads as data"),
+        (",,body\nx,y,text\n", "choose from body"),
+        ("id,type,\n1,text,hello\n", "no header row"),
+        ("1,text,hello\n2,image,bye\n", "no header row"),
+        ("id;body\na;Call, text, or write\n", "choose from id, body"),
+        ('id,body\na,"one\ntext;two;three\n"\n', "no header row"),
+        ("type\nimage\ntext\nvideo\n", "no header row"),
+        ("body\nText, call or write\n", "no header row"),
         ("text,text\na,b\n", "2 columns are named"),
     ],
 )

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -189,16 +190,127 @@ def test_a_folder_is_read_in_order_past_its_unreadable_files(tag):
     result = tag("in", "missing.txt", "--to", "jsonl")
     assert [record["text"] for record in records(result)] == ["a", "b", "d"]
     assert result.exit_code == 1
-    assert "c.txt:1: not valid utf-8" in result.stderr
+    assert "c.txt:1: skipped: holds a zero byte or bytes that cannot be decoded" in result.stderr
     assert "missing.txt: cannot be read" in result.stderr
     assert tag("in/c.txt", "--encoding", "latin-1").stdout == "café\n"
 
 
 def test_a_file_that_fails_midway_says_what_was_left(tag):
-    Path("a.lines").write_bytes((b" " * 999 + b"\n") * 400 + b"\xff\n")
-    result = tag("a.lines")
-    assert f"skipped from line {len(result.stdout.splitlines()) + 1} on" in result.stderr
-    assert "a.lines:401:" in result.stderr
+    Path("a.lines.gz").write_bytes(gzip.compress(b"".join(b"%d\n" % n for n in range(9000)))[:-999])
+    result = tag("a.lines.gz")
+    tagged = len(result.stdout.splitlines())
+    assert tagged > 8000 and f"skipped from line {tagged + 1} on" in result.stderr
+    assert "the output is incomplete" in result.stderr.splitlines()[-1]
+
+
+# For each kind: what opens the file, and a record.
+KINDS = {
+    "text": (b"", b"%s\n\n"),
+    "lines": (b"", b"%s\n"),
+    "tokens": (b"", b"%s\n"),
+    "jsonl": (b"", b'{"text": "%s"}\n'),
+    "csv": (b"note,text\n", b'"two\nlines",%s\n'),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("bad", [b"\xe9", b"\xf0\x9f", b"\0"])
+def test_an_undecodable_byte_costs_one_record_and_replaces_no_output(tag, kind, bad):
+    head, record = KINDS[kind]
+    texts = [b"She flew to Paris on day %d ." % n for n in range(2000)]
+    before, after = (b"".join(record % text for text in half) for half in (texts[:1000], texts[1000:]))
+    Path("a").write_bytes(head + before + record % (b"Caf" + bad) + after)
+    result = tag("a", "--from", kind, "--output", "out.jsonl")
+    written = Path("out.jsonl").read_bytes()
+    found = [json.loads(line)["text"].encode() for line in written.splitlines()]
+    assert [text for text in found if text] == texts
+    named, last = result.stderr.splitlines()
+    assert named.startswith(f"a:{len((head + before).splitlines()) + 1}: skipped: ")
+    assert result.exit_code == 1 and "incomplete: 1 line, record or file was skipped" in last
+
+    result = tag("a", "--from", kind, "--output", write("out.jsonl", "earlier"))
+    assert (result.exit_code, Path("out.jsonl").read_text()) == (1, "earlier")
+    assert "out.jsonl is left as it was" in result.stderr.splitlines()[-1]
+
+
+def test_raw_text_keeps_its_lines_and_offsets_around_an_undecodable_line(tag):
+    data = b"She flew to Paris.\r\nCaf\xe9 one\r\nCaf\xe9 two\r\nShe lives in London.\r\n"
+    Path("a.txt").write_bytes(data)
+    result = tag("a.txt", "--to", "csv")
+    assert [(row["line"], int(row["start"])) for row in rows(result)] == [
+        ("1", 12),
+        ("4", data.index(b"Lon")),
+    ]
+    assert "a.txt:2: skipped" in result.stderr and "a.txt:3: skipped" in result.stderr
+
+
+def test_a_lone_surrogate_in_utf16_costs_one_line(tag):
+    Path("a.lines").write_bytes("one\nt\ud800wo\nthree\n".encode("utf-16", "surrogatepass"))
+    assert tag("a.lines").stdout == "one\n\nthree\n"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_utf16_without_a_mark_is_refused_whole(tag, kind):
+    result = tag("--from", kind, stdin="text\nShe flew to Paris.\n".encode("utf-16-le"))
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "if it is UTF-16" in result.stderr
+
+
+def test_an_undecodable_header_is_refused(tag):
+    assert "-:1: the header holds" in tag("--from", "csv", stdin=b"caf\xe9,text\n1,a\n").stderr
+
+
+def test_a_malformed_record_keeps_an_earlier_output_too(tagger, tmp_path):
+    source, output = write(tmp_path / "a.jsonl", '{"text": "a"}\nbad\n'), write(tmp_path / "out.txt", "")
+    assert tag_files(tagger, source, output) == 1
+    write(source, '{"text": "b"}\nbad\n')
+    with pytest.raises(nerwin.NerwinError, match="left as it was"):
+        tag_files(tagger, source, output)
+    assert output.read_text() == "a\n"
+
+
+def test_quotes_in_plain_tsv_are_text(tag):
+    path = ROOT / "tests/cases/plain-quotes.tsv"
+    result = tag(path, "--to", "jsonl")
+    assert result.exit_code == 0
+    given = [line.split("\t") for line in path.read_text().splitlines()[1:]]
+    assert [[record["id"], record["text"]] for record in records(result)] == given and len(given) == 4
+
+
+def test_a_row_below_a_header_with_an_index_is_not_the_header(tag):
+    path = ROOT / "tests/cases/pandas-index.csv"
+    result = tag(path)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "no header row has a column 'text'" in result.stderr and "choose from type, body" in result.stderr
+    assert len(tag(path, "--text-field", "body").stdout.splitlines()) == 2
+
+
+def test_tsv_output_has_the_cells_of_csv(tag):
+    write("a.jsonl", json.dumps({"note": 'a\t"b",\nc', "sum": "=1", "text": "She flew to Paris."}))
+    write("b.txt", STORY)
+    tag("a.jsonl", "b.txt", "--output", "out.tsv")
+    with Path("out.tsv").open(newline="", encoding="utf-8") as file:
+        written = list(csv.DictReader(file, delimiter="\t"))
+    assert written == rows(tag("a.jsonl", "b.txt", "--to", "csv")) and len(written) == 3
+
+
+@pytest.mark.parametrize("name", ["out.parquet", "out.XLSX", "out.xml.gz"])
+def test_an_extension_of_a_format_that_is_not_written_needs_to(tag, name):
+    result = tag("--output", name, stdin=STORY)
+    assert (result.exit_code, Path(name).exists()) == (2, False) and "does not write" in result.stderr
+    assert tag("--output", name, "--to", "jsonl", stdin=STORY).exit_code == 0
+
+
+def test_no_model_and_no_corpus_of_the_model_is_replaced(run, model_path):
+    shutil.copy(model_path, "other.bin")
+    shutil.copy(ROOT / "data/dev.conll", "dev.conll")
+    data = {"train": str(ROOT / "data/test.conll"), "dev": "dev.conll"}
+    nerwin.train({"data": data, "training": {"epochs": 1}}).save("model.nerwin")
+    for name in ("other.bin", "dev.conll"):
+        before = Path(name).read_bytes()
+        with pytest.raises(nerwin.NerwinError, match="name another output"):
+            tag_files(nerwin.load(), write("a.txt", STORY), name)
+        assert Path(name).read_bytes() == before
 
 
 def test_csv_rows_say_where_each_entity_is_in_its_file(tag, monkeypatch):

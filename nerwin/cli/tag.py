@@ -61,7 +61,8 @@ def command(
 ) -> None:
     """Find the entities in files, folders or standard input.
 
-    A malformed record or unreadable file is named and skipped, and the exit status is then 1.
+    A malformed record or unreadable file is named and skipped. The exit status is then 1, and an earlier
+    --output is left as it was.
     The options from --separator on are for conll input whose layout is not found by itself.
 
     \b
@@ -75,7 +76,7 @@ def command(
     from nerwin.formats.files import check_not_input
     from nerwin.messages import shows_notes
     from nerwin.model.file import model_path
-    from nerwin.tagging.pipeline import tag_files
+    from nerwin.tagging.pipeline import describe_skipped, tag_files
 
     check_not_input(output, [model_path(model)])
     tagger = nerwin.load(model)
@@ -97,4 +98,4 @@ def command(
         progress_bar=shows_notes(),
     )
     if skipped:
-        raise DataError(f"skipped {skipped:,} of the records or files, as named above; the rest is tagged")
+        raise DataError(f"the output is incomplete: {describe_skipped(skipped)}, as named above")

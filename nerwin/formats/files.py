@@ -1,4 +1,4 @@
-"""Bytes in and out: finding files, decoding them strictly, and replacing them atomically."""
+"""Bytes in and out: finding files, decoding them, and replacing them atomically."""
 
 import codecs
 import os
@@ -21,6 +21,8 @@ STANDARD_STREAM = "-"
 NLTK_PREFIX = "nltk:"
 ENCODING_ADVICE = "name the file's encoding with --encoding or data.encoding, such as cp1252 or latin-1"
 READ_BYTES = 1 << 18
+UNDECODABLE = "\udcff"  # stands for bytes that cannot be decoded; no decoded text holds a lone surrogate
+ZERO_BYTE = "holds a zero byte, so it is not text; if it is UTF-16 or UTF-32, name that with --encoding"
 
 
 def path_list(paths: AnyPath | Sequence[AnyPath]) -> list[str]:
@@ -138,14 +140,30 @@ def with_line_feeds(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def read_pieces(path: str, encoding: str = "utf-8") -> Iterator[str]:
-    """The decoded file in pieces of any size, as they arrive, with line ends untranslated."""
+def _mark_undecodable(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeDecodeError):
+        raise error
+    return UNDECODABLE, error.end
+
+
+codecs.register_error("nerwin.mark", _mark_undecodable)
+
+
+def read_pieces(
+    path: str, encoding: str = "utf-8", *, eager: bool = False, strict: bool = True
+) -> Iterator[str]:
+    """The decoded file in pieces, with line ends untranslated.
+
+    A pipe gives the same pieces as a file, unless `eager` asks for them as they arrive. Without `strict`,
+    zero bytes are let through, and bytes that cannot be decoded become `UNDECODABLE`.
+    """
     named = webencodings.Encoding(encoding, find_codec(encoding))
-    decoder = webencodings.IncrementalDecoder(named, errors="strict")
+    decoder = webencodings.IncrementalDecoder(named, errors="strict" if strict else "nerwin.mark")
     line, last = 1, ""
     with reading(path) as stream:
+        read = stream.read1 if eager or stream.isatty() else stream.read
         while True:
-            data = stream.read1(READ_BYTES)
+            data = read(READ_BYTES)
             try:
                 piece = decoder.decode(data, final=not data)
             except UnicodeError as error:
@@ -153,11 +171,9 @@ def read_pieces(path: str, encoding: str = "utf-8") -> Iterator[str]:
                 if isinstance(error, UnicodeDecodeError):
                     line += count_line_ends(codec.decode(error.object[: error.start], "replace")[0])
                 raise DataError(f"{place(path, line)}: not valid {codec.name}; {ENCODING_ADVICE}") from None
-            if (zero := piece.find("\0")) >= 0:
-                raise DataError(
-                    f"{place(path, line + count_line_ends(piece[:zero]))}: holds a zero byte, so it is not "
-                    "text; if it is UTF-16 or UTF-32, name that with --encoding or data.encoding"
-                )
+            if strict and "\0" in piece:
+                line += count_line_ends(piece.partition("\0")[0])
+                raise DataError(f"{place(path, line)}: {ZERO_BYTE} or data.encoding")
             if piece:
                 line += count_line_ends(piece) - (last == "\r" and piece[0] == "\n")
                 last = piece[-1]

@@ -9,14 +9,23 @@ from io import BufferedIOBase
 from itertools import chain
 
 from nerwin.errors import ConfigError, DataError, suggest
-from nerwin.formats.files import STANDARD_STREAM, AnyPath, check_writable, path_list, writing
-from nerwin.formats.inputs import InputOptions, implied_kind
+from nerwin.formats.files import (
+    STANDARD_STREAM,
+    AnyPath,
+    check_writable,
+    extension,
+    path_list,
+    regular_file,
+    writing,
+)
+from nerwin.formats.inputs import KINDS_WITH_FIELDS, InputOptions, implied_kind
 from nerwin.formats.inputs.blocks import Block, read_blocks
 from nerwin.formats.inputs.documents import Documents
 from nerwin.formats.inputs.sources import input_files, total_bytes
 from nerwin.formats.layout_options import LayoutOptions
-from nerwin.formats.writers import EXPLAINED_KINDS, OUTPUT_KINDS, BaseWriter, writer_class
+from nerwin.formats.writers import EXPLAINED_KINDS, FOREIGN_EXTENSIONS, OUTPUT_KINDS, BaseWriter, writer_class
 from nerwin.messages import print_line
+from nerwin.model.file import check_not_model_or_corpus
 from nerwin.tagging.block_tagger import BlockTagger, Rendered
 from nerwin.tagging.progress import Progress
 from nerwin.tagging.tagger import Tagger
@@ -42,16 +51,18 @@ def tag_files(
 ) -> int:
     """Tag files and folders into `output`, and return how many records and files had to be skipped.
 
-    Each of those is named to `report`. Kinds follow the extensions unless given. `workers=None` picks a
-    number to suit the input; with any but 1, a script needs an `if __name__ == "__main__":` guard.
+    Each of those is named to `report`. If there are any, an earlier `output` is kept and `DataError` raised.
+    Kinds follow the extensions unless given. `workers=None` picks a number to suit the input; with any
+    but 1, a script needs an `if __name__ == "__main__":` guard.
     `explain` adds the reasons for each entity. `uncertain` writes only so many sentences, those most worth
     labelling, and uses one process.
     """
     named = path_list(paths)
     output = os.fspath(output)
     options = InputOptions(input_kind, text_field, encoding, layout or LayoutOptions())
-    output_kind = output_kind or implied_kind(output, OUTPUT_KINDS)
+    output_kind = output_kind or _implied_output_kind(output)
     _check(options, output, output_kind, min_score, workers)
+    check_not_model_or_corpus(output, tagger.model)
     if explain and output_kind not in EXPLAINED_KINDS:
         raise ConfigError(
             f"{output_kind} has no place for explanations; use --explain with --to text or jsonl"
@@ -66,21 +77,44 @@ def tag_files(
         terminal = stream.isatty()
         colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         writer = writer_class(output_kind)(tagger.model.fields, with_fields, terminal, colour)
-        blocks = read_blocks(files, options)
-        first, blocks = _first_record(blocks, text_field) if with_fields else (None, blocks)
-        opening = writer.begin(first)
-        work = BlockTagger(tagger, writer, text_field, min_score, explain)
-        results = (
-            map_in_order(work, blocks, workers)
-            if uncertain is None
-            else work.most_uncertain(blocks, uncertain)
-        )
         measure = (
             partial(total_bytes, files) if progress_bar and not terminal and sys.stderr.isatty() else None
         )
-        with closing(Progress(report, measure)) as progress, closing(results):
-            _write(stream, opening, results, writer, progress)
+        with closing(Progress(report, measure)) as progress:
+            # Which sentences are chosen depends on where blocks end, so that must not follow a pipe's pauses.
+            blocks = read_blocks(files, options, eager=uncertain is None)
+            first, blocks = _first_record(blocks, text_field, progress) if with_fields else (None, blocks)
+            opening = writer.begin(first)
+            work = BlockTagger(tagger, writer, text_field, min_score, explain)
+            results = (
+                map_in_order(work, blocks, workers)
+                if uncertain is None
+                else work.most_uncertain(blocks, uncertain)
+            )
+            with closing(results):
+                _write(stream, opening, results, writer, progress)
+        earlier = None if output == STANDARD_STREAM else regular_file(output, sys.stdout)
+        if progress.problems and earlier and earlier.st_size:
+            raise DataError(
+                f"{describe_skipped(progress.problems)}, so {output} is left as it was; "
+                "mend the input, or remove that file to get an incomplete output"
+            )
     return progress.problems
+
+
+def describe_skipped(count: int) -> str:
+    what = "1 line, record or file was" if count == 1 else f"{count:,} lines, records or files were"
+    return f"{what} skipped in whole or in part"
+
+
+def _implied_output_kind(output: str) -> str:
+    ending = extension(output)
+    if ending in FOREIGN_EXTENSIONS:
+        raise ConfigError(
+            f"{output}: nerwin does not write .{ending} files; "
+            "use an extension such as .jsonl, .csv or .txt, or say what to write with --to"
+        )
+    return implied_kind(output, OUTPUT_KINDS)
 
 
 def _check(options: InputOptions, output: str, kind: str, min_score: float, workers: int | None) -> None:
@@ -96,14 +130,22 @@ def _check(options: InputOptions, output: str, kind: str, min_score: float, work
 
 
 def _first_record(
-    blocks: Iterator[Block | None], text_field: str
+    blocks: Iterator[Block | None], text_field: str, progress: Progress
 ) -> tuple[Documents | None, Iterator[Block | None]]:
-    """The documents that begin with the first record of the first block, and all the blocks again."""
-    block = next(blocks, None)
-    if block is None:
-        return None, blocks
-    parsed = (Documents.of(block._replace(parts=[part]), text_field) for part in block.parts)
-    return next((documents for documents in parsed if documents.fields), None), chain([block], blocks)
+    """The documents that begin with the first record, if that has fields, and the blocks from there on."""
+    for block in filter(None, blocks):
+        if block.kind not in KINDS_WITH_FIELDS:
+            return None, chain([block], blocks)
+        problems = []
+        for part in block.parts:
+            documents = Documents.of(block._replace(parts=[part]), text_field)
+            if documents.fields:
+                return documents, chain([block], blocks)
+            problems += documents.problems
+        for problem in problems:
+            progress.note(problem)
+        progress.advance(block.size)
+    return None, blocks
 
 
 def _write(

@@ -29,7 +29,7 @@ _PLACES = (
 
 
 def split_passages(pieces: Iterable[str]) -> Iterator[str]:
-    """Passages that join back to the pieces. An empty piece is a pause: what is complete is given out."""
+    """Passages that join back to the pieces. An empty piece after a line end also ends a passage."""
     held: list[str] = []
     size, needed = 0, LONGEST_PASSAGE
     for piece in pieces:
@@ -41,9 +41,10 @@ def split_passages(pieces: Iterable[str]) -> Iterator[str]:
                 yield text[start:end]
                 start = end
             needed = end - start - 1
-            if not piece and (complete := _complete_end(text, start)) > start:
-                yield text[start:complete]
-                start, needed = complete, LONGEST_PASSAGE
+            if not piece and text.endswith(("\n", "\r"), start):
+                yield text[start:]
+                start = len(text)
+                needed = LONGEST_PASSAGE
             held, size = [text[start:]], len(text) - start
     if size:
         yield "".join(held)
@@ -67,11 +68,3 @@ def _passage_end(text: str, start: int) -> int:
         if found := place.search(text, low, high):
             return found.end()
     return high
-
-
-def _complete_end(text: str, start: int) -> int:
-    """A writer that paused at a line end has had its say. One that paused within a line has more to come."""
-    if text.rstrip(" \t").endswith(("\n", "\r")):
-        return len(text)
-    places = (*_BLANK_LINES, _SURE_STOP)
-    return max((found.end() for place in places for found in place.finditer(text, start)), default=start)

@@ -1,19 +1,21 @@
 """Turns files into a stream of blocks of about one size, which are cheap to make and to pickle."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from nerwin.errors import DataError
 from nerwin.formats.files import STANDARD_STREAM, count_line_ends, read_pieces
 from nerwin.formats.inputs import InputOptions
-from nerwin.formats.inputs.parts import Part, Parts, json_parts, line_parts, passage_parts, table_parts
+from nerwin.formats.inputs.parts import Part, Parts, json_parts, line_parts, passage_parts
 from nerwin.formats.reading import Problem
 
 BLOCK_BYTES = 150_000
 _PART_BYTES = 50  # what a part costs beyond its text
-# Seconds that a pipe may keep us waiting. Raw text is given longer, because a pause ends its passage.
-_PATIENCE, _TEXT_PATIENCE = 0.02, 0.25
+_PATIENCE = 0.02  # seconds that a pipe may keep us waiting before what it has brought is answered
+_TYPING_PATIENCE = 0.25  # longer, because it ends a passage, and pasted text should stay whole
 
 
 class Block(NamedTuple):
@@ -22,12 +24,17 @@ class Block(NamedTuple):
     size: int  # about its bytes in the input
 
 
-def read_blocks(files: Iterable[str], options: InputOptions) -> Iterator[Block | None]:
-    """The blocks in order, and None when the input has paused and all of it so far has been given."""
+def read_blocks(
+    files: Iterable[str], options: InputOptions, *, eager: bool = False
+) -> Iterator[Block | None]:
+    """The blocks in order. They depend only on the input's bytes, unless `eager` is set.
+
+    Then a pause in a pipe ends a block, and None follows it. The records are the same either way.
+    """
     kind, parts, size = "text", list[Part | Problem](), 0
     for file in files:
         file_kind = options.kind_of(file)
-        for part in _file_parts(file, file_kind, options):
+        for part in _file_parts(file, file_kind, options, eager):
             if parts and (part is None or file_kind != kind or size >= BLOCK_BYTES):
                 yield Block(kind, parts, size)
                 parts, size = [], 0
@@ -49,16 +56,24 @@ def _size(part: Part | Problem) -> int:
     return _PART_BYTES + len(part.text if part.text.isascii() else part.text.encode("utf-8", "replace"))
 
 
-def _file_parts(file: str, kind: str, options: InputOptions) -> Iterator[Part | Problem | None]:
-    pieces = read_pieces(file, options.encoding)
-    if file != STANDARD_STREAM and os.path.isfile(file):  # noqa: PTH113 (a Path is slow to make)
+def _file_parts(file: str, kind: str, options: InputOptions, eager: bool) -> Iterator[Part | Problem | None]:
+    pieces = read_pieces(file, options.encoding, eager=eager, strict=False)
+    is_regular = file != STANDARD_STREAM and os.path.isfile(file)  # noqa: PTH113 (a Path is slow to make)
+    if is_regular or not eager:
         return _until_unreadable(file, _cut(file, kind, pieces, options))
 
     from nerwin.formats.inputs.pauses import with_pauses
 
-    if kind == "text":
-        pieces = (piece or "" for piece in with_pauses(pieces, _TEXT_PATIENCE, len))
+    # A person who types expects an answer. A pipe's pauses are accidents, which must not change the tags.
+    if kind == "text" and _is_terminal(file):
+        pieces = (piece or "" for piece in with_pauses(pieces, _TYPING_PATIENCE, len))
     return with_pauses(_until_unreadable(file, _cut(file, kind, pieces, options)), _PATIENCE, _size)
+
+
+def _is_terminal(file: str) -> bool:
+    if file == STANDARD_STREAM:
+        return sys.stdin is not None and sys.stdin.isatty()
+    return Path(file).is_char_device()
 
 
 def _cut(file: str, kind: str, pieces: Iterator[str], options: InputOptions) -> Parts:
@@ -68,6 +83,8 @@ def _cut(file: str, kind: str, pieces: Iterator[str], options: InputOptions) -> 
         case "jsonl":
             return json_parts(file, pieces)
         case "csv":
+            from nerwin.formats.inputs.table_parts import table_parts
+
             return table_parts(file, pieces, options.text_field)
         case "conll":
             from nerwin.formats.columns import stream_columns

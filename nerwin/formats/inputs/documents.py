@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nerwin.errors import excerpt
-from nerwin.formats.files import with_line_feeds
+from nerwin.formats.files import UNDECODABLE, with_line_feeds
 from nerwin.formats.inputs.blocks import Block
-from nerwin.formats.inputs.parts import Part, skipped
+from nerwin.formats.inputs.parts import NOT_TEXT, Part, skipped
 from nerwin.formats.json_values import parse_object
 from nerwin.formats.reading import MOST_SENTENCE_TOKENS, SENTENCE_TOO_LONG, Problem
 from nerwin.text.arrays import Ints, bounds_of
@@ -82,14 +82,27 @@ def _add_passage(documents: Documents, part: Part) -> None:
     documents.offsets.append(part.offset)
 
 
+def _decoded_lines(documents: Documents, part: Part) -> str:
+    """The part's text with line feeds. A line that could not be decoded is named, and left empty."""
+    text = with_line_feeds(part.text)
+    if UNDECODABLE not in text:
+        return text
+    lines = text.split("\n")
+    for at, line in enumerate(lines):
+        if UNDECODABLE in line:
+            documents.problems.append(skipped(part.file, part.line + at, NOT_TEXT))
+            lines[at] = ""
+    return "\n".join(lines)
+
+
 def _add_lines(documents: Documents, part: Part) -> None:
-    lines = with_line_feeds(part.text).split("\n")[:-1]
+    lines = _decoded_lines(documents, part).split("\n")[:-1]
     documents.lines += range(part.line, part.line + len(lines))
     documents.texts += lines
 
 
 def _add_token_lines(documents: Documents, part: Part) -> None:
-    text = with_line_feeds(part.text).replace("\t", " ")
+    text = _decoded_lines(documents, part).replace("\t", " ")
     if "\xa0" in text or "\u3000" in text:  # part of a token, unless the line has no plainer space
         lines = text.split("\n")
         text = "\n".join(line if " " in line.strip() else " ".join(line.split()) for line in lines)
@@ -111,7 +124,7 @@ def _add_columns(documents: Documents, part: Part) -> None:
 
 def _add_json_records(documents: Documents, part: Part) -> None:
     name = documents.text_field
-    for line, written in enumerate(with_line_feeds(part.text).split("\n"), part.line):
+    for line, written in enumerate(_decoded_lines(documents, part).split("\n"), part.line):
         if not (source := written.strip(" \t\ufeff")):  # files that were joined keep their marks
             continue
         try:
@@ -142,15 +155,23 @@ def _add_rows(documents: Documents, part: Part) -> None:
     assert table
     names, header = list(table.names), list(table.header)
     names[table.text_column] = documents.text_field
-    named = [bool(name.strip()) for name in header]
-    unnamed = [name for name, given in zip(names, named) if not given]
-    width, needed = len(names), len(named) - named[::-1].index(True)
+    unnamed = [name for name, written in zip(names, header) if not written.strip()]
+    width = len(names)
+    is_damaged = UNDECODABLE in part.text
     for above, cells in table.rows(part.text):
-        if cells == header or (not "".join(cells).strip() and (width > 1 or cells != [""])):
+        if width == 1 and len(cells) == 1:
+            is_record = cells == [""] or not cells[0].isspace()  # even the header's word may be a text
+        else:
+            is_record = cells != header and bool("".join(cells).strip())
+        if not is_record:
             continue
-        if len(cells) != width and (len(cells) < needed or "".join(cells[width:]).strip()):
+        if is_damaged and UNDECODABLE in "".join(cells):
+            documents.problems.append(skipped(part.file, part.line + above, NOT_TEXT))
+            continue
+        if len(cells) != width and not table.fits(cells):
             cause = f"the row has {len(cells)} cells and the header {width}"
-            advice = f"; quote a cell that holds {table.delimiter!r}" if len(cells) > width else ""
+            can_quote = table.quoted and len(cells) > width
+            advice = f"; quote a cell that holds {table.delimiter!r}" if can_quote else ""
             documents.problems.append(skipped(part.file, part.line + above, cause + advice))
             continue
         fields = dict(zip(names, cells))

@@ -2,26 +2,31 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from nerwin.errors import DataError, place
-from nerwin.formats.files import count_line_ends
+from nerwin.formats.files import UNDECODABLE, ZERO_BYTE, count_line_ends
 from nerwin.formats.reading import Problem
 from nerwin.text.passages import split_passages
 
 if TYPE_CHECKING:
     from nerwin.formats.columns import ColumnBlock
-    from nerwin.formats.tables import RowSyntax, Table
+    from nerwin.formats.tables import Table
 
 RECORD_LIMIT = 5_000_000  # characters in a line or a row
-_RUN = 1 << 15  # characters in a part, unless a record is longer
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)")
+RUN = 1 << 15  # characters in a part, unless a record is longer
+NOT_TEXT = (
+    "holds a zero byte or bytes that cannot be decoded; "
+    "mend them, or name the file's encoding with --encoding, such as cp1252"
+)
+_OPENING = 8000  # characters of raw text, among which a zero byte shows the file to be binary
+_ZERO_IN_LINE = re.compile(r"[^\r\n\0]*+\0")
+_DAMAGED_LINE = re.compile(rf"(?<![^\r\n])[^\r\n{UNDECODABLE}]*+{UNDECODABLE}[^\r\n]*+")
 _JSON_DOCUMENT = re.compile(r"\s*(?:[\[{] *[\r\n]|\[ *\{)")
 
 
 class Part(NamedTuple):
-    """Whole records of one file, or one passage of it."""
+    """Whole records of one file, or one passage of it. Records may hold `UNDECODABLE`."""
 
     file: str
     line: int
@@ -40,18 +45,50 @@ def skipped(file: str, line: int, cause: str) -> Problem:
 
 def passage_parts(file: str, pieces: Iterable[str]) -> Parts:
     line, offset, passage = 1, 0, "\n"
-    for passage in split_passages(pieces):
-        yield Part(file, line, passage, offset)
+    for passage in split_passages(_unless_binary(file, pieces)):
+        part = Part(file, line, passage, offset)
+        if UNDECODABLE in passage:
+            yield from _around_damaged_lines(part)
+        else:
+            yield part
         line += count_line_ends(passage)
         offset += len(passage)
     if not passage.endswith(("\n", "\r")):
         yield Part(file, line, "\n", offset)  # no tokens: it only keeps the next file off this line
 
 
+def _unless_binary(file: str, pieces: Iterable[str]) -> Iterator[str]:
+    """The pieces. A zero byte near the start refuses the file; a later one counts as undecodable."""
+    size = 0
+    for piece in pieces:
+        if size < _OPENING and "\0" in piece[: _OPENING - size]:
+            raise DataError(f"{file}: {ZERO_BYTE}")
+        size += len(piece)
+        yield piece.replace("\0", UNDECODABLE)
+
+
+def _around_damaged_lines(passage: Part) -> Parts:
+    """The stretches between the lines that could not be decoded. Those keep only their line ends."""
+    file, line, text, offset, *_ = passage
+    start = 0
+    for damaged in _DAMAGED_LINE.finditer(text):
+        if before := text[start : damaged.start()]:
+            yield Part(file, line, before, offset + start)
+            line += count_line_ends(before)
+        yield skipped(file, line, NOT_TEXT)
+        start = damaged.end()
+    if start < len(text):
+        yield Part(file, line, text[start:], offset + start)
+
+
 def line_parts(file: str, pieces: Iterable[str]) -> Parts:
     """Runs of whole lines, each with its line end. A line past the limit is named, and left empty."""
     line, held, size = 1, list[str](), 0
     for run in _runs(pieces):
+        if "\0" in run:
+            if line == 1 and _ZERO_IN_LINE.match(run):
+                raise DataError(f"{place(file, line)}: {ZERO_BYTE}")
+            run = run.replace("\0", UNDECODABLE)
         end = max(run.rfind("\n"), run.rfind("\r")) + 1
         if not end:
             size += len(run)
@@ -75,8 +112,8 @@ def _runs(pieces: Iterable[str]) -> Iterator[str]:
     """The text in short runs that part no CRLF, with a line end after its last line."""
     carried, last = "", "\n"
     for piece in pieces:
-        for at in range(0, len(piece), _RUN):
-            run = carried + piece[at : at + _RUN]
+        for at in range(0, len(piece), RUN):
+            run = carried + piece[at : at + RUN]
             last = run[-1]
             run, carried = (run[:-1], last) if last == "\r" else (run, "")
             yield run
@@ -85,91 +122,11 @@ def _runs(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def json_parts(file: str, pieces: Iterable[str]) -> Parts:
+    has_begun = False
     for part in line_parts(file, pieces):
-        if isinstance(part, Part) and part.line == 1 and _JSON_DOCUMENT.match(part.text):
-            raise DataError(
-                f"{file}: is one JSON document, not a record a line; `jq -c '.[]'` turns an array into that"
-            )
+        if not has_begun and isinstance(part, Part) and not part.text.isspace():
+            has_begun = True
+            if _JSON_DOCUMENT.match(part.text):
+                advice = "`jq -c '.[]'` turns an array into that"
+                raise DataError(f"{file}: is one JSON document, not a record a line; {advice}")
         yield part
-
-
-def table_parts(file: str, pieces: Iterable[str], column: str) -> Parts:
-    """Runs of well-formed rows. After a stray quote only its line is lost: reading resumes on the next."""
-    from nerwin.formats.tables import row_syntax
-
-    runs = line_parts(file, pieces)
-    if not (found := _find_header(file, runs, column)):
-        return
-    table, first = found
-    syntax = row_syntax(table.delimiter, table.padded)
-    line, held, scanned, rescanned = first.line, "", 0, 0
-    for run in chain([first], runs, [None]):
-        if isinstance(run, Problem):
-            yield run
-            continue
-        held += run.text if run else ""
-        if run and scanned > 8 * _RUN and len(held) < 1.25 * scanned:
-            continue  # scanning a long row again for every run would take quadratic time
-        at = 0
-        while at < len(held):
-            if (end := _rows_end(syntax, held, at)) > at:
-                yield Part(file, line, held[at:end], table=table)
-                line += count_line_ends(held[at:end])
-            else:
-                reach = _end(syntax.row_start, held, at)
-                if run and reach == len(held) and reach - at <= RECORD_LIMIT:
-                    break
-                end = _end(_LINE, held, at)
-                rescanned += max(reach - end, 0)
-                if rescanned > 3 * RECORD_LIMIT:
-                    raise DataError(f"{place(file, line)}: too many quotes are left open for this to be CSV")
-                yield skipped(file, line, _quote_fault(reach - at, reach == len(held)))
-                line += 1
-            at = end
-        held = held[at:]
-        scanned = len(held)
-
-
-def _rows_end(syntax: "RowSyntax", lines: str, start: int) -> int:
-    """Where a part's worth of well-formed rows ends; `start` if there is none."""
-    stop = _end(_LINE, lines, min(start + _RUN, len(lines) - 1))
-    if lines.find('"', start, stop) < 0:
-        return stop
-    rows = syntax.many_rows.match(lines, start, stop)
-    return rows.end() if rows and rows.end() > start else _end(syntax.one_row, lines, start)
-
-
-def _find_header(file: str, runs: Parts, column: str) -> "tuple[Table, Part] | None":
-    """The table, and the lines already read below its header."""
-    from nerwin.formats.tables import HEADER_ROWS, find_table
-
-    head, failure = "", None
-    for run in runs:
-        if isinstance(run, Problem):
-            raise DataError(f"{place(file, run.line)}: the line has over {RECORD_LIMIT:,} characters")
-        head += run.text
-        try:
-            table, height = find_table(head, column, file)
-        except DataError as error:
-            failure = error  # on a pipe the header may be yet to come
-            if run.line > HEADER_ROWS or len(head) > _RUN:
-                break
-        else:
-            start = sum(len(line[0]) for line in islice(_LINE.finditer(head), height))
-            return table, Part(file, 1 + height, head[start:])
-    if failure and head.strip():
-        raise failure
-    return None
-
-
-def _quote_fault(length: int, unclosed: bool) -> str:
-    if length > RECORD_LIMIT:
-        return f"a quote is not closed within {RECORD_LIMIT:,} characters"
-    if unclosed:
-        return "a quote is never closed"
-    return 'a quoted cell goes on after its closing quote; write a quote inside one as ""'
-
-
-def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
-    match = pattern.match(text, start)
-    return match.end() if match else start

@@ -18,9 +18,17 @@ OUTPUT_KINDS = {
     "jsonl": ("jsonl", "ndjson"),
     "conll": ("conll", "iob", "iob2", "bio"),
     "csv": ("csv",),
+    "tsv": ("tsv", "tab"),
     "html": ("html", "htm"),
     "label-studio": ("json",),
 }
+# Extensions that promise a format which is not among those.
+FOREIGN_EXTENSIONS = {
+    "parquet", "pq", "arrow", "feather", "ipc", "orc", "avro", "h5", "hdf5", "npy", "npz", "pkl", "pickle",
+    "db", "sqlite", "sqlite3", "duckdb", "sql", "xls", "xlsx", "xlsm", "ods", "doc", "docx", "odt",
+    "rtf", "pdf", "xml", "xmi", "yaml", "yml", "toml", "conllu", "iob1", "bioes", "iobes", "bmes", "ann",
+    "spacy", "nerwin", "zip", "tar", "tgz", "bz2", "xz", "zst", "7z",
+}  # fmt: skip
 EXPLAINED_KINDS = ("text", "jsonl")
 
 

@@ -1,7 +1,7 @@
 """A row an entity, with where it came from and its record's other fields."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,6 +20,8 @@ REPEAT_LIMIT = 50_000_000  # characters of one record's fields, times its entiti
 
 
 class Writer(BaseWriter):
+    delimiter: ClassVar[str] = ","
+
     names: tuple[str, ...] = ()  # the fields that have a column
 
     def begin(self, first: Documents | None) -> bytes:
@@ -31,7 +33,9 @@ class Writer(BaseWriter):
                 while name in taken:
                     name = f"input_{name}"
             header.append(cell(name))
-        return self.encode(",".join([*header, OTHER_FIELDS] if self.with_fields else header) + "\n")
+        return self.encode(
+            self.delimiter.join([*header, OTHER_FIELDS] if self.with_fields else header) + "\n"
+        )
 
     def render(self, documents: Documents, tagged: Tagged) -> bytes:
         records = records_of(documents, tagged)
@@ -42,7 +46,8 @@ class Writer(BaseWriter):
             lines = list(map(records.places.__getitem__, entities.records))
         files = {file: cell(file) for file in set(records.files)}
         origins = list(map(files.__getitem__, records.files))
-        tails = ["," * (len(self.names) + self.with_fields) + "\n"] * len(origins)
+        sep = self.delimiter
+        tails = [sep * (len(self.names) + self.with_fields) + "\n"] * len(origins)
         if documents.fields:
             bounds = records.entity_bounds
             for at in dict.fromkeys(entities.records):
@@ -52,7 +57,8 @@ class Writer(BaseWriter):
                     cause = "its fields are too long to repeat for each entity; use --to jsonl"
                     documents.problems.append(skipped(records.files[at], records.places[at], cause))
         rows = [
-            f"{origins[at]},{line},{start},{end},{cell(text)},{labels[kind]},{score}{tails[at]}"
+            f"{origins[at]}{sep}{line}{sep}{start}{sep}{end}{sep}{cell(text)}{sep}{labels[kind]}{sep}"
+            f"{score}{tails[at]}"
             for line, at, start, end, text, kind, score in zip(lines, *entities)
             if tails[at]
         ]
@@ -63,7 +69,7 @@ class Writer(BaseWriter):
         del others[text_field]
         values = [*[others.pop(name, None) for name in self.names], others or None]
         texts = [value if type(value) is str else "" if value is None else to_json(value) for value in values]
-        return f",{','.join(map(cell, texts))}\n"
+        return self.delimiter + self.delimiter.join(map(cell, texts)) + "\n"
 
 
 def _in_file(documents: Documents, entities: Entities) -> tuple[list[int], Entities]:
