@@ -105,7 +105,7 @@ def test_gzip_and_lines(read):
     assert sorted(set(reading.corpus.lines.tolist())) == [2, 4]
 
 
-def test_label_studio_skips_and_counts(read):
+def test_label_studio_skips_and_counts(read, caplog):
     reading = read(
         [
             task(annotation(SPANS)),
@@ -117,9 +117,11 @@ def test_label_studio_skips_and_counts(read):
         ]
     )
     assert found(reading) == FOUND
-    for part in ("2 texts (1 with no entity)", "cancelled tasks skipped: 1", "rejected tasks skipped: 1"):
-        assert part in reading.summaries[0]
-    assert "unannotated tasks skipped: 2" in reading.summaries[0]
+    assert "2 texts (1 with no entity)" in reading.summaries[0]
+    [warning] = caplog.messages
+    assert warning.endswith(
+        "export.json: cancelled tasks skipped: 1, rejected tasks skipped: 1, unannotated tasks skipped: 2"
+    )
 
 
 def test_predictions_alone_are_refused(read):
@@ -172,7 +174,7 @@ def test_tagged_records_with_another_text_field(read):
     assert found(read([record | {"body": None, "entities": []}, record])) == FOUND[1:]
 
 
-def test_prodigy_answers(read):
+def test_prodigy_answers(read, caplog):
     base = {"text": TEXT, "spans": objects(SPANS), "answer": "accept"}
     refused = [objects(SPANS)[0], objects(SPANS)[1] | {"answer": "reject"}]
     reading = read(
@@ -189,7 +191,7 @@ def test_prodigy_answers(read):
     assert found(reading) == FOUND[:1]
     assert reading.corpus.texts == [TEXT, "Nobody."]
     for reason in ("rejected", "ignored", "yes-or-no", "unannotated"):
-        assert f"{reason} tasks skipped: 1" in reading.summaries[0]
+        assert f"{reason} tasks skipped: 1" in caplog.text
 
 
 def test_prodigy_tokens_are_used_if_they_spell_the_text(read):
@@ -249,12 +251,12 @@ def test_chinese_is_cut_by_character(read):
     assert reading.corpus.tokens.words() == list("张三在北京工作。")
 
 
-def test_what_is_left_out_is_listed(read):
+def test_what_is_left_out_is_listed(read, caplog):
     spans = [[0, 3, "FIRST"], [0, 9, "PER"], [0, 9, "PER"], [0, 9, "ORG"], [4, 13, "X"], [14, 15, "GAP"]]
     reading = read([{"text": TEXT, "label": [*spans, [18, 23, ""]]}])
     assert found(reading) == FOUND[:1]
     assert sorted(kinds(reading)) == ["empty-span"] * 2 + ["overlap"] * 3
-    assert "repeated spans merged: 1" in reading.summaries[0]
+    assert "repeated spans merged: 1" in caplog.text
 
 
 @given(st.data(), st.text(st.sampled_from("ab Z.\n-'中😀\u200b\u0301"), max_size=30))

@@ -3,6 +3,7 @@ import gzip
 import io
 
 import pytest
+from conftest import ROOT
 
 from nerwin.errors import DataError
 from nerwin.formats.names import read_names
@@ -47,6 +48,11 @@ def test_the_column_is_the_one_headed_name_or_the_first_filled(tmp_path, text):
     assert read(tmp_path, "a.csv", text) == ["Oslo", "A;B", "Rome"]
 
 
+@pytest.mark.parametrize("text", ["A320\nB747", "name,maker\nA320,Airbus\nB747,Boeing"])
+def test_names_that_look_like_ids(tmp_path, text):
+    assert read(tmp_path, "a.csv", text) == ["A320", "B747"]
+
+
 def test_a_folder_is_read_in_order_without_hidden_files(tmp_path):
     for name, text in {"b.txt": "Oslo", "a.csv": "Rome,1", ".DS_Store": "\0"}.items():
         (tmp_path / name).write_text(text)
@@ -62,7 +68,12 @@ def test_a_named_encoding(tmp_path):
     [
         ("a.csv", 'Oslo\n"Rome\nParis\n', "a.csv:2: a quote does not close"),
         ("a.csv", "Oslo\nSmith, John\nParis,France\n", "a.csv:2: cannot tell whether ','"),
-        ("a.txt", b"Oslo\nZ\xfcrich\n", "a.txt:2: not valid utf-8"),
+        ("a.txt", b"Oslo\nZ\xfcrich\n", "a.txt:2: not valid utf-8; save the list as UTF-8$"),
+        ("a.txt", "Oslo".encode("utf-16-le"), "a.txt:1: holds a zero byte.*; save the list as UTF-8$"),
+        ("a.csv", (ROOT / "tests/cases/gazetteer-with-id.csv").read_bytes(), "a.csv: column 1 holds ids"),
+        ("a.csv", ",city\n0,Oslo\n1,Rome\n", "holds ids such as '0'.* heading 'name'"),
+        ("a.tsv", "Q585\tOslo\nQ220\tRome\n", "holds ids"),
+        ("a.csv", "Places\n\nCountry code,country\nNO,Norway\n", "holds ids such as 'NO'"),
         ("a.txt", " \n\n", "a.txt: holds no names"),
         ("a.csv", "", "a.csv: holds no names"),
     ],

@@ -1,8 +1,8 @@
 """Faults in labelled data that reading it does not stop at."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import combinations, repeat
+from collections.abc import Container, Iterator, Mapping
+from itertools import repeat
 from pathlib import PurePath
 
 import numpy as np
@@ -27,20 +27,20 @@ def find_problems(readings: Mapping[str, Reading]) -> list[Problem]:
     corpora = {name: reading.corpus for name, reading in readings.items()}
     train = training_file(list(corpora))
     others = [corpus for name, corpus in corpora.items() if name != train]
-    keys = {name: sentence_keys(corpus.tokens) for name, corpus in corpora.items()}
     problems = [problem for reading in readings.values() for problem in reading.problems]
     for name, corpus in corpora.items():
         if not len(corpus.spans.starts):
             problems.append(Problem("no-entities", name, 0, "holds no entity"))
     together = join([corpora[train], *others])
-    problems += conflicts(together, sentence_keys(together.tokens))
+    keys = sentence_keys(together.tokens)
+    problems += conflicts(together, keys)
     problems += rare_types(corpora[train])
     problems += case_variants([together])
+    known = type_counts(corpora[train])
     for other in others:
-        problems += missing_types(corpora[train], other, train)
-    for first, second in combinations(sorted(corpora, key=lambda name: name != train), 2):
-        pairs = shared_sentences(corpora[first], keys[first], corpora[second])
-        problems += sharing(corpora[first], corpora[second], *pairs)
+        problems += missing_types(known, other, train)
+    sizes = [corpus.tokens.sentence_count for corpus in (corpora[train], *others)]
+    problems += sharing(together, keys, np.arange(len(sizes)).repeat(sizes))
     return problems
 
 
@@ -49,6 +49,7 @@ def serious_problems(train: Reading, others: Mapping[str, Reading]) -> list[str]
     corpus, keys = train.corpus, sentence_keys(train.corpus.tokens)
     readings = [train, *others.values()]
     conflicting = conflicts(corpus, keys)
+    known = type_counts(corpus)
     groups = [
         *(
             [one for reading in readings for one in reading.problems if one.kind == kind]
@@ -56,7 +57,7 @@ def serious_problems(train: Reading, others: Mapping[str, Reading]) -> list[str]
         ),
         rare_types(corpus),
         case_variants([reading.corpus for reading in readings]),
-        *(missing_types(corpus, other.corpus, "the training data") for other in others.values()),
+        *(missing_types(known, other.corpus, "the training data") for other in others.values()),
         conflicting if len(conflicting) >= SERIOUS_CONFLICTS * len(keys) else [],
     ]
     lines = [
@@ -66,7 +67,7 @@ def serious_problems(train: Reading, others: Mapping[str, Reading]) -> list[str]
     ]
     for name, other in others.items():
         tokens = other.corpus.tokens
-        _, shared = shared_sentences(corpus, keys, other.corpus)
+        shared = shared_sentences(corpus, keys, other.corpus)
         if len(shared) and np.diff(tokens.sentence_bounds)[shared].sum() >= SERIOUS_SHARING * len(tokens):
             lines.append(
                 f"{name}: {len(shared):,} of its {tokens.sentence_count:,} sentences are also in the "
@@ -119,8 +120,7 @@ def case_variants(corpora: list[Corpus]) -> list[Problem]:
     return problems
 
 
-def missing_types(train: Corpus, other: Corpus, train_name: str) -> list[Problem]:
-    known = type_counts(train)
+def missing_types(known: Container[str], other: Corpus, train_name: str) -> list[Problem]:
     return [
         Problem("missing-type", *use, f"type {excerpt(name)} is missing from {train_name}")
         for name, use in first_uses(other).items()
@@ -132,46 +132,48 @@ def conflicts(corpus: Corpus, keys: Ints) -> list[Problem]:
     """The first use of each further way to label a sentence."""
     tokens = corpus.tokens
     labellings = sequence_keys(labels_of(corpus.spans, len(tokens)), tokens.sentence_bounds)
-    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-    originals = firsts[groups]
+    originals = first_copies(keys)
     differing = np.flatnonzero(labellings != labellings[originals])
     _, distinct = np.unique(keys[differing] ^ labellings[differing], return_index=True)
     differing = differing[np.sort(distinct)]
     return [
         Problem("conflicting-labels", *here, f"{sentence} is labelled differently at {there}")
-        for here, sentence, there in mentions(corpus, corpus, originals[differing], differing)
+        for here, sentence, there in mentions(corpus, originals[differing], differing)
     ]
 
 
-def shared_sentences(first: Corpus, keys: Ints, second: Corpus) -> tuple[Ints, Ints]:
-    """The sentences of `second` that `first` has too: where each is in the one and in the other."""
-    if not len(keys):
-        return keys, keys
+def first_copies(keys: Ints) -> Ints:
+    """For each sentence, the first one that equals it."""
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    return firsts[groups]
+
+
+def shared_sentences(first: Corpus, keys: Ints, second: Corpus) -> Ints:
+    """The sentences of `second` that `first`, which has these keys, has too."""
     known, words = first.tokens.lexicon.ids, second.tokens.lexicon.words
     ids = np.fromiter(map(known.get, words, repeat(len(known))), np.int32, len(words))
     wanted = sequence_keys(ids[second.tokens.ids], second.tokens.sentence_bounds)
-    distinct, firsts = np.unique(keys, return_index=True)
-    nearest = distinct.searchsorted(wanted).clip(max=len(distinct) - 1)
-    shared = np.flatnonzero(distinct[nearest] == wanted)
-    return firsts[nearest[shared]], shared
+    return np.flatnonzero(np.isin(wanted, keys))
 
 
-def sharing(first: Corpus, second: Corpus, originals: Ints, copies: Ints) -> list[Problem]:
+def sharing(corpus: Corpus, keys: Ints, files: Ints) -> list[Problem]:
+    """Each sentence that an earlier file has too. `files` numbers the file of each sentence."""
+    originals = first_copies(keys)
+    copies = np.flatnonzero(files != files[originals])
     return [
         Problem("shared-sentence", *here, f"{sentence} is also at {there}")
-        for here, sentence, there in mentions(first, second, originals, copies)
+        for here, sentence, there in mentions(corpus, originals[copies], copies)
     ]
 
 
-def mentions(
-    first: Corpus, second: Corpus, originals: Ints, copies: Ints
-) -> Iterator[tuple[tuple[str, int], str, str]]:
+def mentions(corpus: Corpus, originals: Ints, copies: Ints) -> Iterator[tuple[tuple[str, int], str, str]]:
     """For each copy of a sentence: its file and line, its opening words, and the original's place."""
-    starts, ends = second.tokens.sentence_bounds[copies], second.tokens.sentence_bounds[copies + 1]
+    bounds = corpus.tokens.sentence_bounds
+    starts, ends = bounds[copies], bounds[copies + 1]
     for here, start, end, there in zip(
-        locations(second, starts),
+        locations(corpus, starts),
         starts.tolist(),
         np.minimum(ends, starts + 30).tolist(),
-        locations(first, first.tokens.sentence_bounds[originals]),
+        locations(corpus, bounds[originals]),
     ):
-        yield here, "the sentence " + excerpt(" ".join(second.tokens.words(start, end)), 50), place(*there)
+        yield here, "the sentence " + excerpt(" ".join(corpus.tokens.words(start, end)), 50), place(*there)

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from nerwin.errors import DataError, excerpt, place
+from nerwin.formats.columns.rows import SENTENCE_MARK
 from nerwin.formats.columns.tags import OUTSIDE_TAGS, is_marked
 from nerwin.formats.json_values import encode_json
 from nerwin.formats.reading import Problem
@@ -18,7 +19,7 @@ from nerwin.text.locations import locations
 
 DOCUMENT_START = "-DOCSTART-"
 LINES_A_PIECE = 4096
-_NOT_FOR_COLUMNS = re.compile(f"[\0\t\n\r\ud800-\udfff]|{DOCUMENT_START}")
+_NOT_FOR_COLUMNS = re.compile(f"[\0\t\n\r\ud800-\udfff]|{DOCUMENT_START}|^{SENTENCE_MARK}$")
 
 
 def converted(corpus: Corpus, kind: str, scheme: str = "iob2") -> Iterator[bytes]:

@@ -1,26 +1,39 @@
-"""Gazetteers: a name a line, or a spreadsheet's column: the one headed "name", else the first."""
+"""Gazetteers: a name a line, or a spreadsheet's column: the one headed "name", else the first if not ids."""
 
 import re
 
-from nerwin.errors import DataError, place
+from nerwin.errors import DataError, excerpt, place
 from nerwin.formats.files import count_line_ends, extension, find_files, read_pieces, with_line_feeds
 from nerwin.formats.tables import DECLARED_DELIMITER, Table, row_syntax
 
 _QUOTED = re.compile(r'(?<![^\n,;\t]) *+"(?:[^"]++|"")*+"')
 _HEADINGS = ("name", "names")
 _HEADER_ROWS = 10  # how far down, below title rows, a heading may be
+_ID_HEADING = re.compile(r"(?i:(.*[\W_])?(id|code|index|no|nr|number)\.?|uuid|#)|\w*[a-z]I[Dd]")
+_ID = re.compile(r"\S*\d\S*")
 
 
 def read_names(path: str, encoding: str = "utf-8") -> list[str]:
     """The names in a file, or in all files below a folder, in order."""
     names: list[str] = []
     for file in find_files([path]):
-        text = with_line_feeds("".join(read_pieces(file, encoding)))
+        text = with_line_feeds(_read_text(file, encoding))
         lines = _name_column(text + "\n", file) if extension(file) in ("csv", "tsv") else text.split("\n")
         names += filter(None, map(str.strip, lines))
     if not names:
         raise DataError(f"{path}: holds no names; write one a line")
     return names
+
+
+def _read_text(file: str, encoding: str) -> str:
+    try:
+        return "".join(read_pieces(file, encoding))
+    except DataError as error:
+        # No option names a list's encoding.
+        fault, _, advice = str(error).rpartition("; ")
+        if "--encoding" not in advice:
+            raise
+        raise DataError(f"{fault}; save the list as UTF-8") from None
 
 
 def _name_column(text: str, file: str) -> list[str]:
@@ -40,8 +53,23 @@ def _name_column(text: str, file: str) -> list[str]:
             column, rows = headed[0], rows[above + 1 :]
             break
     else:
-        column = min((next(at for at, cell in enumerate(row) if cell.strip()) for row in rows), default=0)
+        column = _first_column(rows, file)
     return [" ".join(row[column].split()) for row in rows if column < len(row)]
+
+
+def _first_column(rows: list[list[str]], file: str) -> int:
+    """The first that is filled. Ids are not names, and which other column holds those cannot be told."""
+    column = min((next(at for at, cell in enumerate(row) if cell.strip()) for row in rows), default=0)
+    # Titles and single columns have nothing beside them.
+    cells = [row[column].strip() for row in rows if "".join(row[column + 1 :]).strip()]
+    body = cells[1:] or cells  # the first may be a heading
+    ids = [cell for cell in body if _ID.fullmatch(cell)]
+    if cells and (_ID_HEADING.fullmatch(cells[0]) or len(ids) >= 0.9 * len(body)):
+        raise DataError(
+            f"{file}: column {column + 1} holds ids such as {excerpt(body[0])}; "
+            "say which column holds the names by giving it the heading 'name'"
+        )
+    return column
 
 
 def _delimiter(text: str, file: str) -> str:

@@ -1,16 +1,18 @@
 """Reads span-annotated text: the exports of Label Studio, doccano and Prodigy, and nerwin's own JSONL."""
 
+import logging
+from collections import Counter
 from collections.abc import Sequence
 
 from nerwin.errors import DataError, excerpt
 from nerwin.formats.annotated.alignment import align
-from nerwin.formats.annotated.examples import CODE_POINTS, UTF16, Log, Record
+from nerwin.formats.annotated.examples import CODE_POINTS, UTF16, Json, Log, Record
 from nerwin.formats.annotated.json_file import read_records
 from nerwin.formats.annotated.label_studio import is_row, is_task, read_label_studio
 from nerwin.formats.annotated.offsets import settle_offsets
 from nerwin.formats.annotated.overlaps import tidy_marks
-from nerwin.formats.annotated.prodigy import is_prodigy, read_prodigy
-from nerwin.formats.annotated.span_lists import is_doccano, read_span_lists, span_list
+from nerwin.formats.annotated.prodigy import has_prodigy_answer, is_prodigy, read_prodigy
+from nerwin.formats.annotated.span_lists import has_span_list, is_doccano, is_span_list, read_span_lists
 from nerwin.formats.reading import Reading
 from nerwin.text.conventions import Conventions
 from nerwin.text.tokenizer import Tokenizer
@@ -39,7 +41,8 @@ def read_annotated(
     del records
     if not examples:
         raise DataError(
-            f"{path}: read as {kind}, it has no annotated task ({tally(log)}); predictions do not count"
+            f"{path}: read as {kind}, it has no annotated task ({tally(log.losses)}); "
+            "predictions do not count"
         )
     settle_offsets(examples, usual_unit, log)
     for example in examples:
@@ -47,26 +50,18 @@ def read_annotated(
     corpus = align(examples, tokenizer or Tokenizer(Conventions()), log)
     bare = sum(not example.marks for example in examples)
     layout = ", ".join([kind, *log.notes, f"{len(examples):,} texts ({bare:,} with no entity)"])
-    summary = "; ".join(filter(None, [f"{path}: {layout}", tally(log)]))
+    summary = "; ".join(filter(None, [f"{path}: {layout}", tally(log.counts)]))
+    if log.losses.total():
+        logging.getLogger(__name__).warning(f"{path}: {tally(log.losses)}")
     return Reading(corpus, [summary], sorted(log.problems, key=lambda problem: problem.line))
 
 
 def find_kind(records: Sequence[Record]) -> str:
-    """Told by the first record that shows it: one with no entity may look like any."""
+    """Told by the first record that shows a tool's marks: one with no entity may look like any."""
     for _, fields in records:
-        spans = span_list(fields)
-        if is_doccano(fields):
-            return "doccano"
-        if "entities" in fields and spans is not None:  # `tag` passes other tools' fields through
-            if spans and not is_row(fields):
-                return "jsonl"
-        elif is_task(fields):
-            return "label-studio"
-        elif is_prodigy(fields):
-            return "prodigy"
-        if is_row(fields):
-            return "label-studio"
-    if any(span_list(fields) is not None for _, fields in records):
+        if tool := tool_of(fields):
+            return tool
+    if any(has_span_list(fields) for _, fields in records):
         return "jsonl"
     source, fields = records[0]
     raise source.error(
@@ -75,5 +70,19 @@ def find_kind(records: Sequence[Record]) -> str:
     )
 
 
-def tally(log: Log) -> str:
-    return ", ".join(f"{what}: {count:,}" for what, count in log.counts.items() if count)
+def tool_of(fields: Json) -> str | None:
+    """`tag` and the tools pass each other's fields through, so beside `entities` only annotations tell."""
+    tagged = is_span_list(fields.get("entities"))
+    if has_prodigy_answer(fields):
+        return "prodigy"
+    if is_doccano(fields):
+        return "doccano"
+    if is_task(fields) and (not tagged or fields.get("annotations")):
+        return "label-studio"
+    if is_prodigy(fields) and (not tagged or fields.get("spans")):
+        return "prodigy"
+    return "label-studio" if is_row(fields) else None
+
+
+def tally(counts: Counter[str]) -> str:
+    return ", ".join(f"{what}: {count:,}" for what, count in counts.items() if count)

@@ -57,13 +57,17 @@ class Example:
 
 @dataclass(slots=True)
 class Log:
-    counts: Counter[str] = field(default_factory=Counter)
+    counts: Counter[str] = field(default_factory=Counter)  # of what was mended, for the summary
+    losses: Counter[str] = field(default_factory=Counter)  # of what was left out or merged, for a warning
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     fields: dict[str, str] = field(default_factory=dict)
 
     def skip(self, reason: str) -> None:
-        self.counts[f"{reason} tasks skipped"] += 1
+        self.losses[f"{reason} tasks skipped"] += 1
+
+    def set_aside(self, key: str, used_key: str) -> None:
+        self.losses[f"tasks whose {key!r} are set aside for their {used_key!r}"] += 1
 
 
 def objects(value: Any, name: str, source: Source) -> list[Json]:
@@ -104,26 +108,6 @@ def whole_number(value: object) -> int | None:
     return int(digits[1]) if digits else None
 
 
-def find_text_key(samples: Sequence[tuple[Json, Sequence[Mark]]], likely: Sequence[str]) -> str:
-    """The field that the spans were marked in: the one holding their texts, else the likeliest name."""
-    found: Counter[str] = Counter()
-    placed: Counter[str] = Counter()
-    sizes: Counter[str] = Counter()
-    for fields, marks in samples:
-        for key, text in fields.items():
-            if isinstance(text, str):
-                sizes[key] += len(text)
-                for start, end, _, quote in marks[:3]:
-                    if quote:
-                        found[key] += quote in text
-                        placed[key] += quote == text[start:end]
-    return max(
-        sizes,
-        key=lambda key: (found[key], placed[key], [key == name for name in likely], sizes[key]),
-        default=likely[0],
-    )
-
-
 def example_of(source: Source, fields: Json, key: str, marks: list[Mark]) -> Example:
     text = fields.get(key)
     if text is None and not marks:
@@ -157,7 +141,7 @@ def choose(rivals: Sequence[tuple[Any, Source, Any]], log: Log) -> int:
     """Which of a task's annotations, each a rank, a source and its spans, is used: the last of the best."""
     best = max(range(len(rivals)), key=lambda at: (rivals[at][0], at))
     if len(rivals) > 1:
-        log.counts["further annotations of a task set aside"] += len(rivals) - 1
+        log.losses["further annotations of a task set aside"] += len(rivals) - 1
         _, source, marks = rivals[best]
         kept = {mark[:3] for mark in marks}
         if differing := sum({mark[:3] for mark in others} != kept for _, _, others in rivals):

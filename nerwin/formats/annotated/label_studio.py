@@ -1,5 +1,6 @@
 """Reads Label Studio's JSON and JSON-MIN exports. `predictions` and `drafts` are never looked at."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -15,10 +16,10 @@ from nerwin.formats.annotated.examples import (
     Source,
     choose,
     example_of,
-    find_text_key,
     marks_of,
     objects,
 )
+from nerwin.formats.annotated.text_field import Marked, find_text_key
 from nerwin.formats.label_studio import DEFAULT_FIELDS
 
 Control = tuple[str, str]  # from_name, to_name
@@ -43,8 +44,14 @@ def is_row(fields: Json) -> bool:
 
 
 def is_regions(value: Any) -> bool:
-    first = value[0] if isinstance(value, list) and value else None
-    return isinstance(first, dict) and "start" in first and any(key.endswith("labels") for key in first)
+    """Whether it is a list with a labelled region in it."""
+    return isinstance(value, list) and any(
+        has_offsets(region) and any(key.endswith("labels") for key in region) for region in value
+    )
+
+
+def has_offsets(region: Any) -> bool:
+    return isinstance(region, dict) and "start" in region
 
 
 def read_label_studio(records: Sequence[Record], log: Log) -> Iterator[Example]:
@@ -61,13 +68,13 @@ def read_label_studio(records: Sequence[Record], log: Log) -> Iterator[Example]:
 
     # An export names the controls but not the fields of `data` that they show.
     controls = Counter(control for annotation in used for control in annotation.marks)
-    samples: defaultdict[Control, list[tuple[Json, Sequence[Mark]]]] = defaultdict(list)
+    samples: defaultdict[Control, list[Marked]] = defaultdict(list)
     for annotation in used:
         for control, marks in annotation.marks.items():
-            samples[control].append((annotation.data, marks))
+            samples[control].append(Marked(annotation.source, annotation.data, marks))
     if not controls:
         controls[control := (DEFAULT_FIELDS["from_name"], DEFAULT_FIELDS["to_name"])] = 1
-        samples[control] = [(annotation.data, []) for annotation in used]
+        samples[control] = [Marked(annotation.source, annotation.data, []) for annotation in used]
     keys = {control: find_text_key(samples[control], (control[1], "text")) for control in controls}
     main = controls.most_common(1)[0][0]
     log.fields = {"from_name": main[0], "to_name": main[1], "data_key": keys[main]}
@@ -109,12 +116,13 @@ def submitted(task: Record, log: Log) -> list[Annotation]:
             continue
         marks: defaultdict[Control, list[Mark]] = defaultdict(list)
         for result in objects(annotation.get("result"), "result", source):
-            if is_regions(value := [result.get("value")]):
-                marks[str(result.get("from_name")), str(result.get("to_name"))] += regions(value, source)
+            value = result.get("value")
+            if is_regions([value]) or (result.get("type") == "labels" and has_offsets(value)):
+                marks[str(result.get("from_name")), str(result.get("to_name"))] += regions([value], source)
             elif result.get("type") == "labels":
-                raise source.error(f"a span needs a start, an end and labels: {excerpt(value[0])}")
+                raise source.error(f"a span needs a start, an end and labels: {excerpt(value)}")
             else:
-                log.counts["results other than spans left out"] += 1
+                log.losses["results other than spans left out"] += 1
         kept.append(Annotation(source, fields["data"], marks, rank(annotation)))
     if not kept:
         log.skip(reason)
@@ -123,13 +131,21 @@ def submitted(task: Record, log: Log) -> list[Annotation]:
 
 def rows_by_task(rows: Sequence[Record], log: Log) -> Iterator[list[Annotation]]:
     tasks: defaultdict[str, list[Annotation]] = defaultdict(list)
+    # A row whose regions all lack a label shows its control only by the name.
+    controls = {name for _, fields in rows for name, value in fields.items() if is_regions(value)}
+    controls = controls or {DEFAULT_FIELDS["from_name"]}
+    if any("agreement" in fields for _, fields in rows):  # written by the editions that have reviews
+        logging.getLogger(__name__).warning(
+            f"{rows[0].source.file}: JSON-MIN does not show which annotations a reviewer rejected; "
+            "export as JSON to leave those out"
+        )
     for source, fields in rows:
         if is_task(fields) and "annotations" in fields:
             raise source.error("the file mixes JSON and JSON-MIN exports; keep each in its own file")
         marks = {
             (name, DEFAULT_FIELDS["to_name"]): regions(value, source)
             for name, value in fields.items()
-            if is_regions(value)
+            if name in controls and isinstance(value, list) and any(map(has_offsets, value))
         }
         if reason := verdict(fields, source):
             log.skip(reason)
@@ -145,8 +161,14 @@ def rows_by_task(rows: Sequence[Record], log: Log) -> Iterator[list[Annotation]]
     return iter(tasks.values())
 
 
-def regions(values: Any, source: Source) -> list[Mark]:
-    for key in values[0]:
-        if key.endswith("labels") and key != "labels":
-            raise source.error(f"{excerpt(key)} cannot be read; only spans made with <Labels> on <Text> can")
-    return marks_of(values, source)
+def regions(values: list[Any], source: Source) -> list[Mark]:
+    """A region without a label gives a mark with an empty one, which is later listed and left out."""
+    spans = []
+    for region in objects(values, "regions", source):
+        for key in region:
+            if key.endswith("labels") and key != "labels":
+                raise source.error(
+                    f"{excerpt(key)} cannot be read; only spans made with <Labels> on <Text> can"
+                )
+        spans.append({**region, "labels": region.get("labels") or []})
+    return marks_of(spans, source)

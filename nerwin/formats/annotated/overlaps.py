@@ -22,7 +22,7 @@ def tidy_marks(example: Example, log: Log) -> None:
             marks.append(mark)
     distinct = list(dict.fromkeys(marks))
     if len(distinct) < len(marks):
-        log.counts["repeated spans merged"] += len(marks) - len(distinct)
+        log.losses["repeated spans merged"] += len(marks) - len(distinct)
     example.marks = sorted(distinct)
     if any(one.end > other.start for one, other in pairwise(example.marks)):
         example.marks = sorted(longest(example, distinct, log))
@@ -43,6 +43,6 @@ def longest(example: Example, marks: list[Mark], log: Log) -> list[Mark]:
 
 
 def leave_out(example: Example, mark: Mark, kind: str, reason: str, log: Log) -> None:
-    log.counts["overlapping spans left out" if kind == "overlap" else "empty spans left out"] += 1
+    log.losses["overlapping spans left out" if kind == "overlap" else "empty spans left out"] += 1
     message = f"{example.describe(mark).lstrip()} is left out: it {reason}"
     log.problems.append(example.source.problem(kind, message))

@@ -1,14 +1,17 @@
 """Gives each column of a sample its part: tokens, tags, sentence ids or none."""
 
-from itertools import chain
+from itertools import chain, product
 from typing import NoReturn
 
 from nerwin.errors import DataError, place
+from nerwin.formats.columns.decorations import find_decoration
 from nerwin.formats.columns.layout import Layout, Wanted, count
 from nerwin.formats.columns.profile import DOCUMENT_NAME, SENTENCE_NAME, TAG_NAME, TOKEN_NAMES, Profile
 from nerwin.formats.columns.sample import Sample
-from nerwin.formats.columns.tags import named_tags
+from nerwin.formats.columns.tags import attributes_fault, has_attributes, named_tags
 from nerwin.formats.layout_options import LayoutOptions
+
+_CONLLU_COLUMNS = 10
 
 
 class Chooser:
@@ -29,10 +32,16 @@ class Chooser:
         if 2 * token.counts[""] > len(token.cells):
             self._refuse(f"column {token.number + 1}, of the tokens, is mostly empty", "--token-column")
         if token.holds_sentences and not self.options.token_column:
-            self._refuse(f"column {token.number + 1} holds sentences, not a token a row", "--token-column")
+            fault = f"column {token.number + 1} holds sentences, not a token a row"
+            if words := [column for column in rest if column.holds_words and not column.holds_sentences]:
+                self._refuse(fault, "--token-column", words)
+            raise DataError(f"{self._place()}: {fault}; a column file has each token on a row of its own")
         rest = [column for column in rest if column is not token]
         document = next((column for column in rest if DOCUMENT_NAME.fullmatch(column.name)), None)
         sentence, first_index = self._sentence([column for column in rest if column is not document])
+        if restarting := self._restarting_ids(rest, document):
+            document, sentence = restarting
+            first_index = None
         used = [column.number for column in (token, *tags, sentence, document) if column]
         if wanted == "tokens":  # whose tags may be left empty
             used = [column.number for column in (token, sentence, document) if column]
@@ -49,7 +58,13 @@ class Chooser:
             first_index=first_index,
             document=document.number if document else None,
             seen_tags=frozenset(chain(named_tags(self.options), *(column.counts for column in tags))),
+            header=sample.header,
+            word_ids=sample.word_ids,
+            decoration=find_decoration(token.cells),
         )
+
+    def _place(self, row: int = 0) -> str:
+        return place(self.path, int(self.sample.grid.lines[self.sample.regular[row]]))
 
     def _refuse(self, what: str, flag: str, columns: list[Profile] | None = None) -> NoReturn:
         shown = ", ".join(map(str, (columns or self.columns)[:8]))
@@ -105,6 +120,11 @@ class Chooser:
 
     def _refuse_untagged(self) -> NoReturn:
         last = self.columns[-1]
+        for row, cell in enumerate(last.cells):
+            if has_attributes(cell):
+                raise DataError(f"{self._place(row)}: {attributes_fault(cell)}")
+        if self.sample.word_ids and self.sample.width == _CONLLU_COLUMNS:
+            raise DataError(f"{self._place()}: is CoNLL-U without a column of tags such as O and B-PER")
         if len(self.columns) > 1 and all(cell.isdecimal() for cell in last.counts):
             self._refuse("found no tags but numbers, which need names such as O,B-PER,I-PER", "--tag-names")
         self._refuse("found no column of tags such as O and B-PER", "--tag-column")
@@ -133,6 +153,24 @@ class Chooser:
         if not words or (len(words) > 1 and max(len(c.counts) for c in words) > 4 * len(words[0].counts) > 8):
             self._refuse("cannot tell which column holds the tokens", "--token-column", words)
         return words[0]
+
+    def _restarting_ids(
+        self, columns: list[Profile], document: Profile | None
+    ) -> tuple[Profile, Profile] | None:
+        """The columns of documents and of sentences, where sentence ids begin again in each document."""
+        if self.options.sentence_column is not None:
+            named = [column for column in columns if column.number + 1 == self.options.sentence_column]
+        else:
+            named = [column for column in columns if SENTENCE_NAME.fullmatch(column.name)]
+        if not named and (self.sample.breaks or self.options.sentence_column is not None):
+            return None
+        groups = [document] if document else [column for column in columns if column not in named]
+        for group, ids in product(groups, named or columns):
+            # In a few rows of one sentence, parts of speech also come in runs.
+            telling = len(ids.counts) > 1 or (bool(named) and len(ids.cells) > 50)
+            if telling and ids.restarts_at(group.run_starts):
+                return group, ids
+        return None
 
     def _sentence(self, columns: list[Profile]) -> tuple[Profile | None, str | None]:
         if self.options.sentence_column is not None:

@@ -12,6 +12,7 @@ from nerwin.formats.columns.sample import SAMPLE_ROWS, Sample, is_quoted
 from nerwin.formats.layout_options import SEPARATORS, LayoutOptions
 
 _ROW = re.compile(r"^[ \t]*+[^#\s].*+\n", re.MULTILINE)
+_BRAT_ENTITY = re.compile(r"^T\d+\t\S+ \d+ \d+(;\d+ \d+)*\t", re.MULTILINE)
 
 
 def find_layout(
@@ -33,6 +34,11 @@ def find_layout(
     if re.match(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:', head):
         raise DataError(
             f"{path}: is JSON, not columns; name it .json or .jsonl, or give its kind with --from"
+        )
+    if _BRAT_ENTITY.search(head, 0, 10_000):
+        raise DataError(
+            f"{path}: holds BRAT's standoff annotations, which cannot be read; convert them to columns, "
+            "or to JSONL with 'text' and 'entities'"
         )
     sample = _best_sample(head[:end].removesuffix("\n") + "\n", head[: head.rfind("\n") + 1], options, wanted)
     layout = Chooser(sample, path, options).layout(wanted) if len(sample.rows) else None

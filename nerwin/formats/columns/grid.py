@@ -102,9 +102,12 @@ class Grid:
     def row(self, row: int) -> list[str]:
         return unpack(self.pack(self.bounds[row] + np.arange(self.filled[row])))
 
-    def text(self, row: int) -> str:
+    def raw_row(self, row: int) -> bytes:
         start = self.feeds[row - 1] + 1 if row else 0
-        return self.raw[start : self.feeds[row]].translate(self._shown).decode("utf-8", "surrogatepass")
+        return self.raw[start : self.feeds[row]]
+
+    def text(self, row: int) -> str:
+        return self.raw_row(row).translate(self._shown).decode("utf-8", "surrogatepass")
 
     def rows_matching(self, pattern: re.Pattern[bytes]) -> Ints:
         return np.searchsorted(self.feeds, [match.start() for match in pattern.finditer(self.raw)], "right")

@@ -1,5 +1,6 @@
 """Reads a whole column file with its tags."""
 
+import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,7 +83,16 @@ def read_column_file(path: str, encoding: str, options: LayoutOptions, wanted: W
         lexicon, ids, *bounds_from(np.frombuffer(sentences, bool), np.frombuffer(documents, bool))
     )
     skipped = [(layout.skip_lines, "heading line"), (parser.comments, "comment")]
+    skipped.append((parser.non_words, "multiword or empty-node row"))
     notes = [f"{count(number, noun)} skipped" for number, noun in skipped if number]
+    if layout.decoration:
+        notes.append(f"{layout.decoration.name} removed from the tokens")
+    if parser.problems:
+        first = parser.problems[0]
+        logging.getLogger(__name__).warning(
+            f"{place(path, first.line)}: {count(len(parser.problems), 'line')} that may hold a token "
+            "skipped as a comment, the first here"
+        )
     file = ColumnFile(path, layout, tokens, np.frombuffer(lines, np.int32), [], notes, parser.problems)
     for buffer, names in zip(tags, tag_lexicons):
         _add_tagging(file, np.frombuffer(buffer, np.int32), names.words, options)
@@ -112,10 +122,14 @@ def _add_tagging(file: ColumnFile, ids: Ints, tags: list[str], options: LayoutOp
     def place_of(tag: int) -> str:
         return place(file.path, int(file.lines[np.argmax(ids == tag)]))
 
-    tag_set = read_tags(tags, np.bincount(ids[ids > 0], minlength=len(tags)), options, place_of)
+    counts = np.bincount(ids[ids > 0], minlength=len(tags))
+    counts[0] = len(ids) - counts.sum()
+    tag_set = read_tags(tags, counts, options, place_of)
     tagging = Tagging(tag_set.labels[ids], tag_set.types, file.tokens)
     tagging.scheme = options.scheme or find_scheme(tagging, tag_set.marks)
     file.taggings.append(tagging)
+    if tag_set.outside:
+        file.notes.append(f"{excerpt(tag_set.outside)} read as O")
     if tag_set.mended:
         slips = np.flatnonzero(np.isin(ids, tag_set.mended))
         file.note("mistyped-tag", "mistyped O", slips, "the tag of {token} is a zero or a small o; read as O")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from nerwin.formats.columns.decorations import Decoration
 from nerwin.formats.layout_options import SEPARATORS
 
 # Which tags are wanted: a corpus's, a system's, both as conlleval takes them, or none.
@@ -25,6 +26,9 @@ class Layout:
     first_index: str | None = None  # set if `sentence` numbers the tokens, and starts again with this
     document: int | None = None
     seen_tags: frozenset[str] = frozenset()  # tells `# person`, a token, from `# checked`, a comment
+    header: bytes = b""  # its row, which stands again where files were concatenated
+    word_ids: bool = False  # the first column numbers the words, as in CoNLL-U
+    decoration: Decoration | None = None
 
     def describe(self) -> str:
         name = next(name for name, separator in SEPARATORS.items() if separator == self.separator)

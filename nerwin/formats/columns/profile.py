@@ -6,13 +6,13 @@ from functools import cached_property
 from itertools import pairwise
 
 from nerwin.errors import excerpt
-from nerwin.formats.columns.tags import OUTSIDE_TAGS, is_marked, type_of
+from nerwin.formats.columns.tags import OUTSIDE_TAGS, is_marked, outside_word, type_of
 
 # Column names, in lower case and without anything but letters.
 TOKEN_NAMES = {"token", "tokens", "word", "words", "form", "char", "character", "tokentext", "wordform"}
 TAG_NAME = re.compile(r"(gold|true)?(ner?|bio|iob|entity)?(tag|label|type|class)?s?(?<=..)|gold|entities")
 SENTENCE_NAME = re.compile(r"(sentence|sent)(id|idx|index|no|nr|num|number)?|sid")
-DOCUMENT_NAME = re.compile(r"(document|doc|article)(id|idx|index|no|nr|num|number|name)?")
+DOCUMENT_NAME = re.compile(r"(document|doc|article|file)(id|idx|index|no|nr|num|number|name|path)?")
 
 # The phrase types of the CoNLL shared tasks, in English and German.
 _PHRASES = {"NP", "VP", "PP", "AP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "NC", "VC", "PC"}
@@ -35,11 +35,19 @@ def is_header(cells: list[str]) -> bool:
     return sum(kinds) >= 2
 
 
+def counts_up(cells: list[str], first: str) -> bool:
+    """Whether the cells count from `first` in steps of one, and start again only with `first`."""
+    if cells[:1] != [first] or not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
+        return False
+    return all(cell == first or int(cell) == int(last) + 1 for last, cell in pairwise(cells))
+
+
 class Profile:
     def __init__(self, number: int, name: str, cells: list[str]) -> None:
         self.number, self.name, self.cells = number, plain_name(name), cells
         self.counts = Counter(cells)
-        self.outside = sum(self.counts[tag] for tag in OUTSIDE_TAGS)
+        self.outside_word = outside_word(self.counts)
+        self.outside = sum(self.counts[tag] for tag in (*OUTSIDE_TAGS, self.outside_word) if tag)
 
     def __str__(self) -> str:
         examples = ", ".join(excerpt(cell, 20) for cell in list(self.counts)[:3])
@@ -56,7 +64,7 @@ class Profile:
 
     @cached_property
     def types(self) -> set[str]:
-        return {type_of(cell) for cell in self.counts if cell not in OUTSIDE_TAGS}
+        return {type_of(cell) for cell in self.counts if cell not in (*OUTSIDE_TAGS, self.outside_word)}
 
     @cached_property
     def holds_tags(self) -> bool:
@@ -107,12 +115,27 @@ class Profile:
         in_runs = len(steps) < 0.8 * (len(self.cells) - 1)
         return [row for row, _, _ in steps] if in_runs and (distinct or rising) else []
 
+    @cached_property
+    def run_starts(self) -> set[int]:
+        """The rows at which a new value stands, if no value comes back after its run; else none."""
+        starts = {row for row, (last, cell) in enumerate(pairwise(self.cells), 1) if cell != last}
+        return starts if len(starts) < len(self.counts) and not self.counts[""] else set()
+
+    def restarts_at(self, starts: set[int]) -> bool:
+        """Whether it holds ids of runs of rows, which rise and begin again at each of these rows."""
+        first = self.cells[0]
+        if not starts or any(self.cells[row] != first for row in starts):
+            return False
+        if not all(re.search(r"\d", cell) for cell in self.counts):
+            return False
+        pairs = enumerate(pairwise(self.cells), 1)
+        steps = [(last, cell) for row, (last, cell) in pairs if cell != last and row not in starts]
+        in_runs = len(steps) + len(starts) < 0.8 * (len(self.cells) - 1)
+        return in_runs and all((len(last), last) < (len(cell), cell) for last, cell in steps)
+
     @property
     def numbers_tokens(self) -> bool:
         """Whether it counts 1, 2, 3 or 0, 1, 2 and starts again."""
         first = self.cells[0]
-        if first not in ("0", "1") or not all(cell.isdecimal() and len(cell) < 9 for cell in self.counts):
-            return False
-        steps = pairwise(self.cells)
-        counting = all(cell == first or int(cell) == int(last) + 1 for last, cell in steps)
+        counting = first in ("0", "1") and counts_up(self.cells, first)
         return counting and 1 < self.counts[first] < 0.8 * len(self.cells)

@@ -18,6 +18,8 @@ DOCUMENT_MARK = re.compile(b"-DOCSTART-")
 _HASH = rb"#(?<![^\n]#) ?"
 _METADATA = re.compile(_HASH + rb"(?:newpar\b|end document|[\w.-]++ =[ \n])")
 _NEW_DOCUMENT = re.compile(_HASH + rb"(?:newdoc(?= id| *\n)|begin document)")
+SENTENCE_MARK = "-X-"  # in the first column, conlleval's other way to end a sentence
+_NON_WORD_ID = re.compile(r"[0-9]+[-.][0-9]+")
 
 # What a row is. The last two end a sentence.
 _TOKEN, _COMMENT, _BREAK, _DOCUMENT = range(4)
@@ -26,6 +28,27 @@ _TOKEN, _COMMENT, _BREAK, _DOCUMENT = range(4)
 def hash_rows(grid: Grid) -> Ints:
     rows = np.flatnonzero(grid.filled)
     return rows[grid.initials(rows, 0) == ord("#")]
+
+
+def sentence_mark_rows(grid: Grid) -> Ints:
+    rows = np.flatnonzero(grid.filled)
+    rows = rows[grid.initials(rows, 0) == ord(SENTENCE_MARK[0])]
+    return rows[np.array(grid.column(rows, 0), object) == SENTENCE_MARK]
+
+
+def header_rows(grid: Grid, header: bytes) -> Ints:
+    """The rows that are the header, alone or after the last byte of a byte-order mark."""
+    if not header:
+        return np.zeros(0, np.intp)
+    literal = re.escape(header)
+    return grid.rows_matching(re.compile(literal + rb"(?<![^\n\xbf]" + literal + rb")\n"))
+
+
+def are_non_words(grid: Grid, rows: Ints) -> Bools:
+    """Which rows have the id of a CoNLL-U multiword token (2-3) or empty node (2.1)."""
+    found = grid.sizes(rows, 0) >= 3
+    found[found] = [bool(_NON_WORD_ID.fullmatch(cell)) for cell in grid.column(rows[found], 0)]
+    return found
 
 
 class Rows(NamedTuple):
@@ -42,6 +65,7 @@ class Parser:
     def __init__(self, path: str, layout: Layout) -> None:
         self.path, self.layout = path, layout
         self.comments = 0
+        self.non_words = 0
         self.problems: list[Problem] = []
         self._bare = not any(map(is_marked, layout.seen_tags))
         self._pending = _DOCUMENT  # the strongest break since the last token
@@ -62,6 +86,8 @@ class Parser:
             words = grid.pack(grid.bounds[rows] + layout.token)
             if (feed := words.find(b"\n")) >= 0:
                 self.refuse(grid, rows[words.count(0, 0, feed)], "the token holds a line break; remove it")
+            if layout.decoration:
+                words = layout.decoration.strip(words)
             opens_sentence, opens_document = before >= _BREAK, before == _DOCUMENT
             if layout.document is not None:
                 opens_document |= self._new_ids(grid, rows, layout.document)
@@ -105,12 +131,19 @@ class Parser:
             kinds[hashes[~self._is_tagged(grid, hashes)]] = _COMMENT
             kinds[grid.rows_matching(_METADATA)] = _BREAK
             kinds[grid.rows_matching(_NEW_DOCUMENT)] = _DOCUMENT
+        kinds[sentence_mark_rows(grid)] = _BREAK
         kinds[grid.rows_matching(DOCUMENT_MARK)] = _DOCUMENT
+        kinds[header_rows(grid, self.layout.header)] = _DOCUMENT
         kinds[grid.lines <= self.layout.skip_lines] = _BREAK
         if self.layout.token == 0:
             for row in np.flatnonzero(kinds == _COMMENT).tolist():
                 in_sentence = (kinds[row - 1] if row else self._pending) <= _COMMENT
                 kinds[row] = self._kind_of_comment(grid, row, in_sentence)
+        elif self.layout.word_ids:
+            rows = np.flatnonzero(kinds == _TOKEN)
+            non_words = rows[are_non_words(grid, rows)]
+            kinds[non_words] = _COMMENT
+            self.non_words += len(non_words)
         self.comments += int(((kinds != _TOKEN) & (grid.lines > self.layout.skip_lines))[hashes].sum())
         return kinds
 

@@ -6,9 +6,15 @@ from collections import Counter
 import numpy as np
 
 from nerwin.formats.columns.grid import Grid, quoted_cell
-from nerwin.formats.columns.profile import Profile, is_header
-from nerwin.formats.columns.rows import DOCUMENT_MARK, hash_rows
-from nerwin.formats.columns.tags import OUTSIDE_TAGS, is_marked, is_plainly_tag, type_of
+from nerwin.formats.columns.profile import Profile, counts_up, is_header
+from nerwin.formats.columns.rows import (
+    DOCUMENT_MARK,
+    are_non_words,
+    hash_rows,
+    header_rows,
+    sentence_mark_rows,
+)
+from nerwin.formats.columns.tags import OUTSIDE_TAGS, is_bare, is_marked, is_plainly_tag, type_of
 from nerwin.text.arrays import Ints
 
 SAMPLE_ROWS = 2000
@@ -37,6 +43,7 @@ class Sample:
         self.separator, self.quoted = separator, quoted
         self.grid = grid = Grid(text, separator, bool(quoted))
         self.names: list[str] = []
+        self.header = b""
         self.skip_lines = skip_lines or 0
         for row in np.flatnonzero(grid.filled)[:MAX_TITLE_ROWS].tolist():
             cells = grid.row(row)
@@ -44,12 +51,19 @@ class Sample:
                 break
             if is_header(cells) and not grid.text(row).startswith("# "):
                 self.names, self.skip_lines = cells, max(self.skip_lines, self._last_line(row))
+                self.header = grid.raw_row(row)
                 break
         wanted = (grid.filled > 0) & (grid.lines > self.skip_lines)
         wanted[grid.rows_matching(DOCUMENT_MARK)] = False
+        wanted[sentence_mark_rows(grid)] = False
+        wanted[header_rows(grid, self.header)] = False
         rows = np.flatnonzero(wanted)[:SAMPLE_ROWS]
         wanted[hash_rows(grid)] = False
         plain = np.flatnonzero(wanted)
+        words = plain[~are_non_words(grid, plain)]
+        self.word_ids = counts_up(grid.column(words, 0), "1")
+        if self.word_ids:
+            plain = words
         tagged = (
             [] if len(plain) else [row for row in rows.tolist() if any(map(is_plainly_tag, grid.row(row)))]
         )
@@ -84,7 +98,7 @@ class Sample:
         if tags is None:
             return False
         others = Counter(map(type_of, tags.cells))
-        bare = not tags.marked
+        bare = not tags.marked or is_bare(tags.counts)
         lower_types = sum(name != name.upper() for name in others) > 1
         last = None
         for row in self.rows[:MAX_TITLE_ROWS].tolist():
