@@ -135,7 +135,7 @@ def raggedness(mark: Mark, text: str) -> int:
 
 
 def refusal(example: Example, mark: Mark) -> DataError:
-    span = f"the {mark.label} span at {excerpt(mark.start)}-{excerpt(mark.end)}"
+    span = f"the {mark.label or 'unlabelled'} span at {excerpt(mark.start)}-{excerpt(mark.end)}"
     if 0 <= mark.start <= mark.end <= len(example.text):
         cause = f"is said to be {excerpt(mark.quote)} but is {excerpt(example.text[mark.start : mark.end])}"
     else:

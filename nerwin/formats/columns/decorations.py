@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-_LEAST_SHARE = 0.95  # of the tokens; real files have a few damaged ones
+_LEAST_SHARE = 0.9  # of the tokens; real files have a few damaged ones
 _FEWEST_TOKENS = 3
 
 

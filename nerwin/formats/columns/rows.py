@@ -1,6 +1,7 @@
 """Sorts a column file's rows into tokens, comments and breaks. The one parser of corpora and streams."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, NoReturn
 
@@ -180,6 +181,9 @@ class Parser:
         filled = grid.sizes(rows, column) > 0
         ids = [last, *grid.column(rows[filled], column)]
         new = filled & np.append(after_empty, ~filled[:-1])
-        new[filled] |= np.diff(Lexicon().number(ids)) != 0
+        distinct = Lexicon()
+        numbers = distinct.number(ids)
+        plain = [unicodedata.normalize("NFKC", one) for one in distinct.words]  # digits may be full-width
+        new[filled] |= np.diff(Lexicon().number(plain)[numbers]) != 0
         self._last_ids[column] = ids[-1], not filled[-1]
         return new

@@ -97,9 +97,10 @@ class Sample:
         tags = next((column for column in self.columns if column.holds_tags), None)
         if tags is None:
             return False
-        others = Counter(map(type_of, tags.cells))
+        types = list(map(type_of, tags.cells))
+        others = Counter(map(str.casefold, types))
         bare = not tags.marked or is_bare(tags.counts)
-        lower_types = sum(name != name.upper() for name in others) > 1
+        lower_types = sum(name != name.upper() for name in set(types)) > 1
         last = None
         for row in self.rows[:MAX_TITLE_ROWS].tolist():
             cells = self.grid.row(row)
@@ -107,7 +108,8 @@ class Sample:
             words = " ".join(cells).split()
             if cell in OUTSIDE_TAGS or is_marked(cell) or any(map(is_plainly_tag, words)):
                 break
-            mistyped = re.fullmatch(r"[ -/:-~]{1,2}", cell) or (cell and others[cell.rpartition(" ")[2]] > 1)
+            repeated = cell and others[cell.rpartition(" ")[2].casefold()] > 1
+            mistyped = repeated or re.fullmatch(r"[ -/:-~]{1,2}", cell)
             if mistyped or (cell and bare and (cell.isupper() or lower_types)) or re.match("[BI] ", cell):
                 break
             if cell or len(words) > 1:

@@ -1,6 +1,7 @@
 """Tags as people write them (`B-PER`, `b_per`, `BPER`, `PER-B`, `PER`, `3`), turned into numbered labels."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
@@ -91,7 +92,7 @@ def read_tags(
             raise DataError(f"{place_of(at)}: {attributes_fault(tag)}")
     outside = _find_outside(totals)
     if outside:
-        tags = ["O" if tag.casefold() == outside.casefold() else tag for tag in tags]
+        tags = ["O" if _folded(tag) == _folded(outside) else tag for tag in tags]
     entities = [at for at, tag in enumerate(tags) if tag not in OUTSIDE_TAGS]
     entity_counts = {tags[at]: totals[tags[at]] for at in entities}
 
@@ -124,6 +125,11 @@ def _find_outside(counts: Counter[str]) -> str | None:
     prefixed = any(map(is_plainly_tag, others)) and all(map(_PREFIXED.fullmatch, others))
     stands_out = prefixed and counts[commonest] > counts[others[0]]
     return commonest if stands_out and not is_marked(commonest) else None
+
+
+def _folded(tag: str) -> str:
+    """The same for `OTHER`, `Other.` and full-width letters."""
+    return unicodedata.normalize("NFKC", tag).casefold().removesuffix(".")
 
 
 def _uses(style: re.Pattern[str], counts: Mapping[str, int]) -> int:
