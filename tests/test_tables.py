@@ -96,6 +96,7 @@ def test_a_single_column_is_not_split():
         ("text\nhello\ntext\nbye\n", ["hello", "text", "bye"]),
         ("Tickets\n\ntext\nhello\n", ["hello"]),
         ("Report,,Page 1\nid,text,2024\n1,hello,5\n", ["hello"]),
+        ("# Exported in May\n# Source: shop\ntext\nhello\n", ["hello"]),
         (",Tickets,\n,id,text\n,1,hello\n", ["hello"]),
         ('text,"two\nlines"\nhello,1\n', ["hello"]),
         ('"id", "text"\n1, "hello"\n', ["hello"]),
@@ -121,6 +122,7 @@ def test_a_long_cell_is_read_and_the_programs_field_limit_is_untouched():
     "texts",
     [
         ['"Big news', "Mira left", 'A TV of 55"'],
+        ['"Big news', 'It printed "" twice', 'A TV of 55"'],
         ['"We won," said Owen.', '"Hello"'],
         ['"Hello"', 'He said "no" twice'],
         ["Mira left", '"Never closed', *["and on"] * 30],

@@ -177,7 +177,7 @@ def _possible_headers(rows: Iterable[_Row]) -> Iterator[_Row]:
             is_numbered = _NUMBER(row.filled[0])
             if not is_data and not is_numbered and (is_set_apart or not row.may_be_prose):
                 yield row
-        is_set_apart = False
+        is_set_apart = is_set_apart and readings[0].filled[0].startswith("# ")  # a comment
 
 
 def _first_with(column: str, rows: Iterable[_Row]) -> _Row | None:

@@ -59,11 +59,12 @@ def passage_parts(file: str, pieces: Iterable[str]) -> Parts:
 
 def _unless_binary(file: str, pieces: Iterable[str]) -> Iterator[str]:
     """The pieces. A zero byte near the start refuses the file; a later one counts as undecodable."""
-    size = 0
+    opening = ""
     for piece in pieces:
-        if size < _OPENING and "\0" in piece[: _OPENING - size]:
-            raise DataError(f"{file}: {ZERO_BYTE}")
-        size += len(piece)
+        opening += piece[: _OPENING - len(opening)]
+        if "\0" in opening:
+            line = 1 + count_line_ends(opening.partition("\0")[0])
+            raise DataError(f"{place(file, line)}: {ZERO_BYTE}")
         yield piece.replace("\0", UNDECODABLE)
 
 

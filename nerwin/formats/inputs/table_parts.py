@@ -187,10 +187,9 @@ def _sign_of_row(table: Table, row: str) -> _Sign:
         return _Sign.PLAIN if as_plain else _Sign.NEITHER
     if cells == row.rstrip("\r\n").split(table.delimiter):  # its quotes are all within cells
         return _Sign.LIKELY_PLAIN
-    if '""' in row or not as_plain:
-        return _Sign.QUOTED
-    has_swallowed_rows = count_line_ends(row) > 1 and len(cells) > 1
-    return _Sign.LIKELY_PLAIN if has_swallowed_rows else _Sign.NEITHER
+    if as_plain and count_line_ends(row) > 1 and len(cells) > 1:  # the quote would take in whole rows
+        return _Sign.LIKELY_PLAIN
+    return _Sign.QUOTED if '""' in row or not as_plain else _Sign.NEITHER
 
 
 def _lines_are_rows(table: Table, text: str) -> bool:
