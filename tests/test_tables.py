@@ -122,7 +122,7 @@ def test_a_long_cell_is_read_and_the_programs_field_limit_is_untouched():
     "texts",
     [
         ['"Big news', "Mira left", 'A TV of 55"'],
-        ['"Big news', 'It printed "" twice', 'A TV of 55"'],
+        ['"Big news', 'It printed "" twice', 'A TV of 55"', '"No," he said.'],
         ['"We won," said Owen.', '"Hello"'],
         ['"Hello"', 'He said "no" twice'],
         ["Mira left", '"Never closed', *["and on"] * 30],
@@ -157,6 +157,11 @@ def test_tsv_with_the_quoting_of_csv_is_read_back(monkeypatch, texts, width, siz
     csv.writer(saved, delimiter="\t").writerows(row[:width][::-1] for row in rows)
     documents = read_table(saved.getvalue(), size, "t.tsv")
     assert (documents.texts, documents.problems) == (texts, [])
+
+
+def test_numbered_lines_are_rows_even_if_a_doubled_quote_lies_among_them():
+    assert read_table('id\ttext\n1\t"Big\n2\ta "" b\n3\t55"\n').texts == ['"Big', 'a "" b', '55"']
+    assert read_table('text\tid\n"a "" b\t\nc"\t1\n').texts == ['a " b\t\nc']
 
 
 def test_a_single_column_of_plain_tsv_keeps_its_quotes():

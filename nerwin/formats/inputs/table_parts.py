@@ -187,9 +187,11 @@ def _sign_of_row(table: Table, row: str) -> _Sign:
         return _Sign.PLAIN if as_plain else _Sign.NEITHER
     if cells == row.rstrip("\r\n").split(table.delimiter):  # its quotes are all within cells
         return _Sign.LIKELY_PLAIN
-    if as_plain and count_line_ends(row) > 1 and len(cells) > 1:  # the quote would take in whole rows
+    has_doubled_quote = '""' in row
+    takes_in_rows = as_plain and count_line_ends(row) > 1 and len(cells) > 1
+    if takes_in_rows and (cells[0].isdigit() or not has_doubled_quote):  # numbered rows outweigh that quote
         return _Sign.LIKELY_PLAIN
-    return _Sign.QUOTED if '""' in row or not as_plain else _Sign.NEITHER
+    return _Sign.QUOTED if has_doubled_quote or not as_plain else _Sign.NEITHER
 
 
 def _lines_are_rows(table: Table, text: str) -> bool:
