@@ -166,9 +166,13 @@ class Chooser:
             return None
         groups = [document] if document else [column for column in columns if column not in named]
         for group, ids in product(groups, named or columns):
-            # In a few rows of one sentence, parts of speech also come in runs.
-            telling = len(ids.counts) > 1 or (bool(named) and len(ids.cells) > 50)
-            if telling and ids.restarts_at(group.run_starts):
+            starts = group.run_starts
+            if not ids.restarts_at(starts):
+                continue
+            falls = any(ids.cells[row - 1] != ids.cells[row] for row in starts)
+            # Each document may be one sentence, but in a few rows any column can come in runs.
+            never_rises = len(ids.counts) == 1 and len(starts) > 1 and len(ids.cells) > 50
+            if falls or (named and never_rises):
                 return group, ids
         return None
 

@@ -150,13 +150,16 @@ def _shows_scheme(style: re.Pattern[str], counts: Mapping[str, int]) -> bool:
     parts = _parts(style, counts)
     if _continued_types(parts, "IEL"):
         return True
-    all_fit = all(map(style.fullmatch, counts))
-    if style is _PREFIXED:
-        return all_fit or any(is_plainly_tag(tag.upper()) for tag in counts)
     types = {name for _, name in parts}
+    fitting = [tag for tag in counts if style.fullmatch(tag)]
+    others = counts.keys() - fitting
+    if style is _PREFIXED:
+        return not others or any(tag[1:2] == "-" for tag in fitting) or types <= _USUAL_TYPES
+    if any(re.sub(r"[-_][^-_]+\Z", "", tag).upper() in types - {tag.upper()} for tag in others):
+        return False  # PARTY_A beside PARTY_B
     opens = any(mark in "BI" for mark, _ in parts)
-    hyphens = all(tag[-2:-1] == "-" for tag in counts)
-    return all_fit and (types <= _USUAL_TYPES or (opens and (hyphens or len(types) > 1)))
+    hyphens = any(tag[-2] == "-" for tag in fitting)
+    return types <= _USUAL_TYPES or (opens and (hyphens or (len(types) > 1 and not others)))
 
 
 def _joined_style(counts: Mapping[str, int]) -> re.Pattern[str] | None:
