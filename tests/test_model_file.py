@@ -60,6 +60,17 @@ def test_a_format_1_model_loses_its_clear_names_when_saved_again(tmp_path):
     assert b"city hall" not in (tmp_path / "again").read_bytes()
 
 
+def test_what_is_written_is_what_the_migration_gives_without_inline_names(tmp_path):
+    write_container(str(tmp_path / "migrated"), *read_container(str(SAVED / "format-1.nerwin")))
+    nerwin.load(tmp_path / "migrated").save(tmp_path / "again")
+    content, arrays = read_container(str(tmp_path / "again"))
+    expected_content, expected_arrays = read_container(str(tmp_path / "migrated"))
+    for name_list in expected_content["record"]["config"]["gazetteers"].values():
+        name_list["name_count"] = len(name_list.pop("names"))
+    assert content == expected_content
+    np.testing.assert_equal(arrays, expected_arrays)
+
+
 def test_the_migration_fills_in_absent_tokenizer_rules():
     content, _ = read_container(str(SAVED / "format-1.nerwin"))
     content["conventions"] = {"ordinals": True}
