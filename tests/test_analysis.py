@@ -169,7 +169,10 @@ def test_the_hashes_in_saved_models_stay_valid():
 
 def test_training_that_goes_on_remembers_both_corpora(model_path):
     tagger = nerwin.train(
-        {"data": {"train": str(DEV)}, "training": {"start_from": str(model_path), "epochs": 1}}
+        {
+            "data": {"train": str(DEV)},
+            "training": {"start_from": str(model_path), "old_types": "drop", "epochs": 1},
+        }
     )
     with pytest.warns(UserWarning, match="100% of the text"):
         result = nerwin.evaluate(tagger, [TRAIN, DEV])

@@ -274,14 +274,14 @@ def test_what_fuzzing_found_is_refused(read, text, message):
         read(text)
 
 
-def test_lists_folders_and_gzip(tmp_path):
+def test_lists_folders_and_gzip(tmp_path, caplog):
     (tmp_path / "train.conll.gz").write_bytes(gzip.compress(b"Ada B-PER\n"))
     (tmp_path / "test.tsv").write_text("S-LOC\tOslo\n")
     (tmp_path / "README").write_text("What this is.\n")
     listed = read_corpus([str(tmp_path / "test.tsv"), str(tmp_path / "train.conll.gz")])
     folder = read_corpus([str(tmp_path)])
     assert content(folder) == content(listed) == ([["Oslo"], ["Ada"]], [(0, 1, "LOC"), (1, 2, "PER")])
-    assert "README" in folder.summaries[0]
+    assert "not corpus files: README" in caplog.text and "read as one corpus" in caplog.text
     assert [problem.kind for problem in folder.problems] == ["mixed-splits"]
 
 

@@ -188,10 +188,10 @@ def test_gold_sets_the_types_and_mismatches_are_reported(distill, asked):
     Path("gold.conll").write_text(
         DEV.read_text("utf-8").replace("-PER", "-HUMAN").replace("-MISC", "-X"), "utf-8"
     )
-    result = distill(DEV, "--gold", "gold.conll", "--map", "PER=HUMAN", "--set", "training.epochs=5")
+    result = distill(DEV, "--gold", "gold.conll", "--map", "PER=HUMAN", "--set", "training.epochs=8")
     assert "warning: the gold data has no MISC" in result.stderr
     assert "warning: the teacher has no X" in result.stderr
-    assert result.stdout.startswith("held-out F1") and "agreement" not in result.output
+    assert result.stdout.startswith("cross-validated F1") and "agreement" not in result.output
     assert not {*asked} & set(map(tuple, read_corpus([str(DEV)]).corpus.tokens.sentences()))
     tagger = nerwin.load()
     assert tagger.labels == ["HUMAN", "LOC", "ORG", "X"]

@@ -57,7 +57,7 @@ def test_types_are_renamed_merged_and_dropped():
     scheme.rename({"GPE": "LOC"}, ["DRUG", "LOC"])
     chances = scheme.distribution(np.log([[0.1, 0.3, 0.3, 0.25, 0.05]]), np.array([0, 1]))
     assert np.allclose(chances[0], [0.4, 0, 0, 0, 0, 0, 0, 0, 0.6])
-    assert scheme.lacking_labels().nonzero()[0].tolist() == [1, 2, 3, 4]
+    assert scheme.lacking_types().nonzero()[0].tolist() == [0]
 
 
 def test_tags_without_names_are_refused():

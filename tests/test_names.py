@@ -5,15 +5,16 @@ import io
 import pytest
 from conftest import ROOT
 
+import nerwin
 from nerwin.errors import DataError
 from nerwin.formats.names import read_names
 
 NAMES = ["New York", "Smith, John", 'The "Rock"', "Zürich; Nord", "Oslo", "1,000 Lakes"]
 
 
-def read(folder, name, content, encoding="utf-8"):
+def read(folder, name, content):
     (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_names(str(folder / name), encoding)
+    return read_names(str(folder / name))
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
@@ -56,11 +57,16 @@ def test_names_that_look_like_ids(tmp_path, text):
 def test_a_folder_is_read_in_order_without_hidden_files(tmp_path):
     for name, text in {"b.txt": "Oslo", "a.csv": "Rome,1", ".DS_Store": "\0"}.items():
         (tmp_path / name).write_text(text)
-    assert read_names(str(tmp_path), "utf-8") == ["Rome", "Oslo"]
+    assert read_names(str(tmp_path)) == ["Rome", "Oslo"]
 
 
-def test_a_named_encoding(tmp_path):
-    assert read(tmp_path, "a.txt", b"Z\xfcrich", "cp1252") == ["Zürich"]
+def test_a_list_is_utf_8_whatever_the_corpus_is(tmp_path):
+    (tmp_path / "a.conll").write_bytes("Málaga\tB-LOC\nes\tO\n".encode("latin-1"))
+    (tmp_path / "names.txt").write_text("Málaga\n", "utf-8")
+    data = {"train": tmp_path / "a.conll", "encoding": "latin-1"}
+    tagger = nerwin.train({"data": data, "gazetteers": {"LOC": tmp_path / "names.txt"}})
+    (_, explanation), *_ = tagger.explain("Málaga es")
+    assert "gazetteer=LOC" in explanation.words[2].features
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,9 @@ def test_train_says_before_and_after_that_it_replaces_a_model(run):
 def test_the_base_model_is_replaced_only_when_the_option_names_it(run, model_path, setting):
     shutil.copy(model_path, "model.nerwin")
     os.link("model.nerwin", "link")
-    Path("c.yaml").write_text(f"data: {{train: '{DEV}'}}\ntraining: {{start_from: model.nerwin, epochs: 1}}")
+    Path("c.yaml").write_text(
+        f"data: {{train: '{DEV}', old: '{DEV}'}}\ntraining: {{start_from: model.nerwin, epochs: 1}}"
+    )
     result = run("train", "--config", "c.yaml", "--set", setting)
     assert result.exit_code == 2 and "name a new file with --output" in result.stderr
     assert len(result.stderr.splitlines()) == 1

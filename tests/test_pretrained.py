@@ -10,13 +10,9 @@ from hypothesis import strategies as st
 from test_train import write_corpus
 
 import nerwin
-from nerwin.errors import ConfigError
 from nerwin.formats import vectors as sources
-from nerwin.formats.corpora import read_corpus
-from nerwin.formats.writers.conll import column_pieces
 from nerwin.model.pieces import PieceTable
 from nerwin.model.spelling import Spelling
-from nerwin.text.tokens import Spans
 
 rng = np.random.default_rng(0)
 WORDS = sorted({"".join(rng.choice(list("abcdefghiklmnoprstu"), 6)) for _ in range(900)})
@@ -111,39 +107,3 @@ def test_a_real_hub_table_beats_none(corpora, model_path):
         nerwin.evaluate(tagger, ROOT / "data/dev.conll").f1
         > nerwin.evaluate(nerwin.load(model_path), ROOT / "data/dev.conll").f1 + 0.05
     )
-
-
-def part(path, split, types, sentences=slice(None)):
-    """The demo corpus with only some of its types labelled."""
-    corpus = read_corpus([str(ROOT / f"data/{split}.conll")]).corpus
-    corpus = corpus.select(np.arange(corpus.tokens.sentence_count)[sentences])
-    kept = np.isin(np.array(corpus.spans.names)[corpus.spans.types], types)
-    spans = Spans(*(column[kept] for column in corpus.spans[:3]), corpus.spans.names)
-    Path(path).write_text("".join(column_pieces(corpus.tokens.words(), corpus.tokens, spans)), "utf-8")
-    return path
-
-
-@pytest.mark.parametrize("with_old", [False, True])
-def test_going_on_adds_a_type_and_keeps_the_old_ones(run, with_old):
-    old, new = (
-        part("old.conll", "train", ["LOC", "ORG"], slice(700)),
-        part("new.conll", "train", ["PER"], slice(700, None)),
-    )
-    config = {
-        "data": {"train": old, "dev": part("dev.conll", "dev", ["LOC", "ORG"])},
-        "training": {"epochs": 2},
-    }
-    (base := nerwin.train(config)).save("base")
-    Path("c.yaml").write_text(
-        f"data: {{train: {new}, old: {old * with_old}}}\ntraining: {{start_from: base}}"
-    )
-    result = run("train", "--config", "c.yaml")
-    assert "F1 of the old types on" in result.stderr and "  LOC " in result.stderr
-    before, after = (
-        nerwin.evaluate(tagger, part("all.conll", "dev", tagger.labels)).labels
-        for tagger in (base, nerwin.load())
-    )
-    assert after["PER"].f1 > 0.45  # seeds give 0.5 to 0.7
-    assert after["LOC"].f1 > before["LOC"].f1 - 0.05
-    with pytest.raises(ConfigError, match="differs from that of"):
-        nerwin.train("c.yaml", ["model.hidden=7"])

@@ -13,7 +13,7 @@ from nerwin.formats.corpora import read_corpus
 from nerwin.model.network import Network
 from nerwin.text.arrays import owners
 from nerwin.text.corpus import join
-from nerwin.training import holdout, quick
+from nerwin.training import fitting, holdout, quick
 from nerwin.training.losses import LOSSES
 
 DEFAULT = ROOT / "configs/default.yaml"
@@ -119,29 +119,50 @@ def test_the_best_epoch_is_kept_and_a_stall_stops_training(run):
     assert f"Keeping epoch {len(scores) - (scores[-1] < scores[-2])}," in result.stderr
 
 
-def test_without_dev_a_share_is_held_out_and_the_model_refitted(run):
+def test_without_dev_a_small_corpus_is_cross_validated_and_the_model_refitted(run):
     result = run("train", *QUICK, "--set", f"data.train={ROOT / 'data/train.conll'}")
-    assert "holding out" in result.stderr and "Refitting on everything" in result.stderr
-    assert result.stdout.startswith("held-out F1")
-    assert nerwin.load().model.record.sizes["sentences"] == 1163
-    assert "held-out" in run("eval").output
+    assert "cross-validating on 5 folds" in result.stderr and "Refitting on everything" in result.stderr
+    assert re.match(r"cross-validated F1 .*95% interval [\d.]+ to [\d.]+", result.stdout)
+    record = nerwin.load().model.record
+    assert record.sizes["sentences"] == 1163
+    assert record.scores["cross-validated"]["support"] == record.sizes["entities"]
+    assert "cross-validated" in run("eval").output
 
 
-def split(corpus):
+def test_without_dev_a_large_corpus_holds_out_a_tenth(monkeypatch):
+    monkeypatch.setattr(fitting, "_CROSS_VALIDATED_TOKENS", 1000)
+    record = nerwin.train(
+        DEFAULT, [f"data.train={ROOT / 'data/train.conll'}", "training.epochs=1"]
+    ).model.record
+    assert 0.05 < record.scores["held-out"]["support"] / record.sizes["entities"] < 0.15
+
+
+def folds_of(corpus, sources=0):
     everyone = np.ones(corpus.tokens.sentence_count, bool)
-    held = holdout.held_sentences(corpus.tokens, everyone, np.random.default_rng(0))
-    return (~held).nonzero()[0], held.nonzero()[0]
+    return holdout.assign_folds(corpus.tokens, everyone, everyone * sources, 5)
 
 
-def test_held_out_documents_are_whole_and_duplicates_stay_together():
+def test_folds_are_runs_of_whole_documents_and_duplicates_stay_together():
     corpus = read_corpus([str(ROOT / "data/train.conll")]).corpus
-    kept, held = split(corpus)
-    documents = owners(corpus.tokens.document_bounds)
-    assert not {*documents[kept]} & {*documents[held]}
-    assert 0.07 < len(held) / (len(kept) + len(held)) < 0.13
-    twice = join([corpus, corpus])
-    sides = [{tuple(words) for words in twice.select(side).tokens.sentences()} for side in split(twice)]
-    assert all(sides) and not sides[0] & sides[1]
+    folds = folds_of(corpus)
+    assert np.count_nonzero(np.diff(folds)) == 4 and np.ptp(np.bincount(folds)) < 30
+    assert len({*zip(owners(corpus.tokens.document_bounds), folds)}) == len(corpus.files)
+    first, second = np.split(folds_of(join([corpus, corpus])), 2)
+    assert (first == second).all()
+
+
+def test_every_source_is_in_every_fold():
+    corpus = read_corpus([str(ROOT / "data/train.conll")]).corpus
+    sources = np.arange(corpus.tokens.sentence_count) >= 100
+    assert len({*zip(sources, folds_of(corpus, sources))}) == 10
+
+
+def test_the_score_of_a_small_corpus_holds_on_unseen_text(corpora, tmp_path):
+    lines = (corpora / "bc5cdr/train.tsv").read_text("utf-8").splitlines(keepends=True)
+    (tmp_path / "small.tsv").write_text("".join(lines[:5000]), "utf-8")
+    tagger = nerwin.train({"data": {"train": tmp_path / "small.tsv", "test": corpora / "bc5cdr/test.tsv"}})
+    scores = tagger.model.record.scores
+    assert abs(scores["cross-validated"]["f1"] - scores["test"]["f1"]) < 0.12
 
 
 @pytest.mark.parametrize(
@@ -186,7 +207,7 @@ def test_the_heavier_entry_wins_and_alone_is_held_out(tmp_path, weights, winner)
     train = [{"file": file, "weight": weight} for file, weight in zip(files, weights)]
     tagger = nerwin.train({"data": {"train": train}, "training": {"epochs": 2}})
     assert tagger.tag_tokens([["We", "saw", "Avalon", "on", "day", "7"]])[0][2] == f"B-{winner}"
-    scored = tagger.model.record.scores["held-out"]["labels"]
+    scored = tagger.model.record.scores["cross-validated"]["labels"]
     assert [name for name, scores in scored.items() if scores["support"]] == [winner]
     assert {"file": "LOC", "weight": weights[0]} in tagger.model.record.config["data"]["train"]
 

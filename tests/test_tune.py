@@ -53,7 +53,7 @@ def pretend(project, monkeypatch):
     for module in (tuning, search, trials):
         monkeypatch.setattr(module, "monotonic", lambda: world.now)
     monkeypatch.setattr(trials, "fit", fit)
-    monkeypatch.setattr(trials, "score_model", lambda model, dev: model)
+    monkeypatch.setattr(trials.Validation, "score_model", lambda dev, model: model)
     return world
 
 

@@ -18,6 +18,9 @@ class TrainingData:
     weight: float = option(
         1.0, "How often it is visited, beside the others. Only the heaviest are held out.", above=0
     )
+    types: tuple[str, ...] = option(
+        (), "The types that it was labelled for; by default those that it has. It says nothing about others."
+    )
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,9 @@ class DataOptions:
         (), "Chooses the epoch. Without it a share of train is held out.", path=True
     )
     test: tuple[str, ...] = option((), "Scored once, after training.", path=True)
-    old: tuple[str, ...] = option((), "The corpus of `training.start_from`, to be mixed in.", path=True)
+    old: tuple[str, ...] = option(
+        (), "The corpus of `training.start_from`, which is replayed to keep its types.", path=True
+    )
     encoding: str = option("utf-8", "The Python codec of files without a byte-order mark.")
     layout: LayoutOptions = option(LayoutOptions())
 

@@ -19,9 +19,11 @@ def mixed(
     soft = _soft_labels(lesson, scheme, gold) if isinstance(loss, CrossEntropy) else None
     corpus = join([gold, lesson.corpus]) if gold else lesson.corpus
     is_taught = np.arange(len(corpus.tokens)) >= (len(gold.tokens) if gold else 0)
-    weights = np.where(is_taught, np.float32(1), np.float32(gold_weight)) if gold else None
+    weights = np.where(is_taught, np.float32(1 / gold_weight), np.float32(1)) if gold else None
     # The teacher's labels say nothing against a type that it lacks.
-    return corpus, Supervision(weights, Unlabelled(is_taught, scheme.lacking_labels()), soft)
+    lacking = scheme.lacking_types()
+    unlabelled = Unlabelled(is_taught.astype(np.int8), np.stack([np.zeros_like(lacking), lacking]))
+    return corpus, Supervision(weights, unlabelled, soft, trusted=~is_taught)
 
 
 def _soft_labels(lesson: Lesson, scheme: Scheme, gold: Corpus | None) -> SoftLabels:

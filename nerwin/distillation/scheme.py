@@ -40,10 +40,10 @@ class Scheme:
         )
         self.types = types
 
-    def lacking_labels(self) -> Bools:
-        """Which of our labels are of a type that the teacher never gives."""
+    def lacking_types(self) -> Bools:
+        """Which of our types the teacher never gives."""
         given = (self._labels[self._labels != OUTSIDE] - 1) // len(ROLES)
-        return np.append(False, np.isin(range(len(self.types)), given, invert=True).repeat(len(ROLES)))
+        return np.isin(range(len(self.types)), given, invert=True)
 
     def distribution(self, scores: Floats, bounds: Ints, temperature: float = 1.0) -> Floats:
         """(tokens, tags) -> (tokens, labels)

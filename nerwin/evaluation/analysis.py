@@ -10,7 +10,6 @@ from nerwin.evaluation.checks import SERIOUS_SHARING
 from nerwin.evaluation.mistakes import KINDS, RIGHT, Mistake, Outcomes
 from nerwin.evaluation.resampling import Difference, Interval, Resampler
 from nerwin.evaluation.scores import Scores, score
-from nerwin.model.memory import Recalled
 from nerwin.model.model import Model
 from nerwin.text.arrays import Bools
 from nerwin.text.corpus import Corpus, renamed
@@ -98,9 +97,11 @@ def analyse(gold: Corpus, system: System, rival: System | None, notices: Sequenc
     names = sorted({*gold.spans.names, *(name for one in systems for name in one.spans.names)})
     gold, predicted = replace(gold, spans=renamed(gold.spans, names)), renamed(system.spans, names)
     scores, outcomes, resampler = score(gold.spans, predicted), Outcomes(gold, predicted), Resampler(gold)
-    recalled = [one.model.memory.recall(gold) if one.model and one.model.memory else None for one in systems]
-    overlaps = [known and _overlap(gold, known[1]) for known in recalled]
-    seen, unseen = (_recall(outcomes, among) for among in recalled[0][0]) if recalled[0] else (None, None)
+    memory = system.model and system.model.memory
+    overlaps = [
+        one.model.memory.share_seen(gold) if one.model and one.model.memory else None for one in systems
+    ]
+    seen, unseen = (_recall(outcomes, among) for among in memory.recall(gold)[0]) if memory else (None, None)
     against = None
     if rival:
         theirs = renamed(rival.spans, names)
@@ -127,11 +128,6 @@ def analyse(gold: Corpus, system: System, rival: System | None, notices: Sequenc
 def _recall(outcomes: Outcomes, among: Bools) -> Recall:
     support = int(np.count_nonzero(among))
     return Recall(int(np.count_nonzero(outcomes.of_gold[among] == RIGHT)) / max(support, 1), support)
-
-
-def _overlap(gold: Corpus, sentences: Recalled) -> float:
-    seen, unseen = (int(np.diff(gold.tokens.sentence_bounds)[which].sum()) for which in sentences)
-    return seen / max(seen + unseen, 1)
 
 
 def _notices(system: System, overlap: float | None, labelled: list[str]) -> Iterator[str]:

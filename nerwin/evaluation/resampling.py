@@ -18,15 +18,20 @@ Interval = tuple[float, float]
 
 
 class Resampler:
-    """Draws documents, whose sentences share names and so mistakes; or sentences, if documents are few."""
+    """Draws documents, whose sentences share names and so mistakes; or sentences, if documents are few.
 
-    def __init__(self, gold: Corpus) -> None:
+    With `run` above 1, the units are at least that many sentences in a row.
+    """
+
+    def __init__(self, gold: Corpus, run: int = 1) -> None:
         tokens, rng = gold.tokens, np.random.default_rng(0)
-        documents = np.unique(tokens.sentence_bounds[tokens.document_bounds])
+        documents = np.unique(tokens.document_bounds)
         self.unit = "document" if len(documents) > ENOUGH_DOCUMENTS else "sentence"
-        self._bounds = documents if self.unit == "document" else tokens.sentence_bounds
-        self._gold, units = gold.spans, len(self._bounds) - 1
-        self._enough = np.count_nonzero(self._per_unit(gold.spans.starts)) >= ENOUGH_UNITS
+        firsts = documents[:-1] if self.unit == "document" else np.arange(tokens.sentence_count)
+        firsts = firsts[np.unique(firsts // run, return_index=True)[1]]
+        self._bounds = np.append(tokens.sentence_bounds[firsts], len(tokens))
+        self._gold, units = gold.gold, len(firsts)
+        self._enough = np.count_nonzero(self._per_unit(gold.gold.starts)) >= ENOUGH_UNITS
         self._pool_of, pools = rng.permutation(units) % MOST_POOLS, min(units, MOST_POOLS)
         drawn = rng.integers(pools, size=(ROUNDS, pools)) + pools * np.arange(ROUNDS)[:, None]
         self._times_drawn = (

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from nerwin.errors import ConfigError
 from nerwin.evaluation.analysis import Evaluation, System, analyse
-from nerwin.formats.corpora import read_corpus
+from nerwin.formats.corpora import read_parts
 from nerwin.formats.layout_options import LayoutOptions
 from nerwin.formats.predictions import read_predictions
 from nerwin.tagging.tagger import Tagger
-from nerwin.text.corpus import Corpus
+from nerwin.text.annotations import fit_to_spans, in_characters, retokenize, without_space_tokens
+from nerwin.text.corpus import Corpus, join, join_spans
 from nerwin.text.tokenizer import Tokenizer
+from nerwin.text.tokens import Spans
 
 
 class NamedTagger(NamedTuple):
@@ -32,17 +34,18 @@ class Evaluator:
     note: Callable[[str], None] = lambda summary: None  # hears how each file was read
 
     def of_model(self, model: NamedTagger, paths: Sequence[str]) -> Evaluation:
-        conventions, notices = model.tagger.model.conventions, []
-        gold, summaries, _ = read_corpus(
-            paths, self.encoding, self.layout, self.kind, Tokenizer(conventions), self.strict
-        )
-        if self.against and gold.texts is not None and self.against.tagger.model.conventions != conventions:
-            notices.append(
-                f"{self.against.name} cuts text otherwise, but is given the tokens of {model.name}"
-            )
-        for summary in summaries:
+        tokenizer = Tokenizer(model.tagger.model.conventions)
+        parts = read_parts(paths, self.encoding, self.layout, self.kind, tokenizer, self.strict)
+        for summary in (summary for part in parts for summary in part.summaries):
             self.note(summary)
-        return analyse(gold, model.run(gold), self.against and self.against.run(gold), notices)
+        named = [model, self.against] if self.against else [model]
+        corpora, predictions = zip(*(_tagged(part.corpus, named) for part in parts))
+        sizes = [len(corpus.tokens) for corpus in corpora]
+        system, *rivals = (
+            System(one.name, join_spans(spans, sizes), one.tagger.model)
+            for one, spans in zip(named, zip(*predictions))
+        )
+        return analyse(join(corpora), system, rivals[0] if rivals else None)
 
     def of_predictions(self, path: str, gold_path: str | None) -> Evaluation:
         gold, predicted, summaries, notices, has_words = read_predictions(
@@ -53,3 +56,15 @@ class Evaluator:
         for summary in summaries:
             self.note(summary)
         return analyse(gold, System(path, predicted), self.against and self.against.run(gold), notices)
+
+
+def _tagged(gold: Corpus, taggers: Sequence[NamedTagger]) -> tuple[Corpus, list[Spans]]:
+    """The gold data and each tagger's entities, on common tokens. Raw text is tagged as `tag` does it."""
+    gold = without_space_tokens(gold)
+    if gold.texts is None:
+        return gold, [named.run(gold).spans for named in taggers]
+    predictions = []
+    for named in taggers:
+        own = retokenize(gold, Tokenizer(named.tagger.model.conventions))
+        predictions.append(in_characters(own, named.run(own).spans))
+    return fit_to_spans(gold, predictions)

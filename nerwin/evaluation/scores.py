@@ -1,5 +1,7 @@
 """Precision, recall and F1 of whole entities, as conlleval computes them."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,6 +53,15 @@ class Scores(Counts):
         )
 
     @classmethod
+    def total(cls, parts: Iterable["Scores"]) -> "Scores":
+        """The scores of several data sets taken as one."""
+        sums: defaultdict[str, Ints] = defaultdict(lambda: np.zeros(3, np.intp))
+        for part in parts:
+            for name, counts in part.labels.items():
+                sums[name] += counts.support, counts.predicted, counts.correct
+        return cls.of_labels({name: Counts(*sums[name].tolist()) for name in sorted(sums)})
+
+    @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Scores":
         rows = stored["labels"].items()
         return cls.of_labels({name: Counts(r["support"], r["predicted"], r["correct"]) for name, r in rows})
@@ -65,9 +76,12 @@ class Scores(Counts):
 
 def pair_up(gold: Spans, predicted: Spans) -> tuple[Ints, Ints]:
     """The spans that have the same start and end: where each is in the one and in the other."""
-    _, ours, theirs = np.intersect1d(gold.starts, predicted.starts, assume_unique=True, return_indices=True)
-    same = gold.ends[ours] == predicted.ends[theirs]
-    return ours[same], theirs[same]
+    ours = np.flatnonzero(gold.starts < gold.ends)
+    _, found, theirs = np.intersect1d(
+        gold.starts[ours], predicted.starts, assume_unique=True, return_indices=True
+    )
+    same = gold.ends[ours[found]] == predicted.ends[theirs]
+    return ours[found[same]], theirs[same]
 
 
 def _numbered_alike(one: Spans, other: Spans) -> tuple[Spans, Spans]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -14,8 +15,10 @@ from nerwin.formats.reading import Problem
 from nerwin.formats.schemes import SCHEMES, touching
 from nerwin.formats.tasks import task_lines
 from nerwin.formats.writers.conll import column_pieces
+from nerwin.text.conventions import TokenizerOptions
 from nerwin.text.corpus import Corpus
 from nerwin.text.locations import locations
+from nerwin.text.span_rules import learn_tokenizer, split_words
 
 DOCUMENT_START = "-DOCSTART-"
 LINES_A_PIECE = 4096
@@ -25,12 +28,21 @@ _NOT_FOR_COLUMNS = re.compile(f"[\0\t\n\r\ud800-\udfff]|{DOCUMENT_START}|^{SENTE
 def converted(corpus: Corpus, kind: str, scheme: str = "iob2") -> Iterator[bytes]:
     """The output, in pieces. What the format cannot hold is refused before the first."""
     if kind == "conll":
+        if corpus.texts is not None:
+            corpus = _with_learned_splits(corpus)
         refuse_unwritable(corpus, scheme)
         yield column_text(corpus, scheme).encode()
         return
     lines = task_lines(corpus, kind)
     while piece := "".join(islice(lines, LINES_A_PIECE)):
         yield encode_json(piece)
+
+
+def _with_learned_splits(corpus: Corpus) -> Corpus:
+    """Splits every word as the spans require. A hyphen or slash becomes a token, which a model can learn."""
+    rules = learn_tokenizer([corpus], TokenizerOptions())
+    other_sides = {junction[::-1] for junction in rules.junctions if {"-", "/"} & set(junction)}
+    return split_words(corpus, replace(rules, junctions=rules.junctions | other_sides))
 
 
 def column_text(corpus: Corpus, scheme: str) -> str:

@@ -1,7 +1,9 @@
 """Reads labelled text, from wherever and in whatever format it is."""
 
+import logging
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +15,18 @@ from nerwin.formats.reading import Problem, Reading
 if TYPE_CHECKING:
     from nerwin.text.tokenizer import Tokenizer
 
-__all__ = ["KINDS", "LayoutOptions", "Problem", "Reading", "is_annotated", "read_corpus"]
+__all__ = [
+    "KINDS",
+    "LayoutOptions",
+    "Problem",
+    "Reading",
+    "is_annotated",
+    "joined",
+    "read_corpus",
+    "read_parts",
+]
+
+logger = logging.getLogger(__name__)
 
 KINDS = ("conll", "jsonl", "label-studio", "doccano", "prodigy")
 
@@ -38,29 +51,49 @@ def read_corpus(
     strict: bool = False,
 ) -> Reading:
     """One corpus of files, folders, `-` and `nltk:` names. `strict` drops spans with illegal tags."""
+    return joined(read_parts(paths, encoding, layout, kind, tokenizer, strict))
+
+
+def read_parts(
+    paths: Sequence[str],
+    encoding: str = "utf-8",
+    layout: LayoutOptions = LayoutOptions(),  # noqa: B008 (it is frozen)
+    kind: str | None = None,
+    tokenizer: "Tokenizer | None" = None,
+    strict: bool = False,
+) -> list[Reading]:
+    """As `read_corpus`, but files with raw text are not joined to those without, which would lose it."""
     from nerwin.formats.columns import read_columns
-    from nerwin.text.corpus import join
 
     if kind is not None and kind not in KINDS:
         raise ConfigError(f"unknown kind of corpus {kind!r}; {suggest(kind, KINDS)}")
-    corpora, summaries, problems = [], list[str](), list[Problem]()
+    readings, problems = [], list[Problem]()
     for path in paths:
-        for file in _corpus_files(path, summaries, problems):
+        for file in _corpus_files(path, problems):
             if kind == "conll" or (kind is None and not is_annotated(file)):
-                reading = read_columns(file, encoding, layout, strict)
+                readings.append(read_columns(file, encoding, layout, strict))
             else:
                 from nerwin.formats.annotated import read_annotated
 
-                reading = read_annotated(file, encoding, kind, tokenizer)
-            corpora.append(reading.corpus)
-            summaries += reading.summaries
-            problems += reading.problems
-    if not corpora:
+                readings.append(read_annotated(file, encoding, kind, tokenizer))
+    if not readings:
         raise ConfigError("no corpus file was named")
-    return Reading(corpora[0] if len(corpora) == 1 else join(corpora), summaries, problems)
+    readings[0].problems[:0] = problems
+    groups = groupby(readings, key=lambda reading: reading.corpus.texts is None)
+    return [joined(list(group)) for _, group in groups]
 
 
-def _corpus_files(path: str, summaries: list[str], problems: list[Problem]) -> list[str]:
+def joined(readings: Sequence[Reading]) -> Reading:
+    from nerwin.text.corpus import join
+
+    return Reading(
+        join([reading.corpus for reading in readings]),
+        [summary for reading in readings for summary in reading.summaries],
+        [problem for reading in readings for problem in reading.problems],
+    )
+
+
+def _corpus_files(path: str, problems: list[Problem]) -> list[str]:
     """The file, or those in the folder, without its README and the like."""
     found = list(find_files([path]))
     if found == [path]:
@@ -69,7 +102,7 @@ def _corpus_files(path: str, summaries: list[str], problems: list[Problem]) -> l
     if not files:
         raise DataError(f"{path}: holds no corpus file")
     if passed := sorted(Path(file).name for file in {*found} - {*files}):
-        summaries.append(
+        logger.warning(
             f"{path}: left out as not corpus files: {', '.join(passed[:8])}{'…' * (len(passed) > 8)}"
         )
     words = {
@@ -79,6 +112,6 @@ def _corpus_files(path: str, summaries: list[str], problems: list[Problem]) -> l
         message = (
             "its train files and its dev or test files were read as one corpus; name each to keep them apart"
         )
-        summaries.append(f"{path}: {message}")
+        logger.warning(f"{path}: {message}")
         problems.append(Problem("mixed-splits", path, 0, message))
     return files

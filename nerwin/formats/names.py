@@ -13,11 +13,11 @@ _ID_HEADING = re.compile(r"(?i:(.*[\W_])?(id|code|index|no|nr|number)\.?|uuid|#)
 _ID = re.compile(r"\S*\d\S*")
 
 
-def read_names(path: str, encoding: str = "utf-8") -> list[str]:
+def read_names(path: str) -> list[str]:
     """The names in a file, or in all files below a folder, in order."""
     names: list[str] = []
     for file in find_files([path]):
-        text = with_line_feeds(_read_text(file, encoding))
+        text = with_line_feeds(_read_text(file))
         lines = _name_column(text + "\n", file) if extension(file) in ("csv", "tsv") else text.split("\n")
         names += filter(None, map(str.strip, lines))
     if not names:
@@ -25,9 +25,9 @@ def read_names(path: str, encoding: str = "utf-8") -> list[str]:
     return names
 
 
-def _read_text(file: str, encoding: str) -> str:
+def _read_text(file: str) -> str:
     try:
-        return "".join(read_pieces(file, encoding))
+        return "".join(read_pieces(file))
     except DataError as error:
         # No option names a list's encoding.
         fault, _, advice = str(error).rpartition("; ")

@@ -46,6 +46,15 @@ class Memory:
         _, keys = _keys(Corpus.of(tokens))
         return _look_up(self.sentences, keys).seen & ~np.isin(keys, self.rough)
 
+    def share_seen(self, corpus: Corpus) -> float:
+        """The share of the corpus's tokens that are in sentences of the training data."""
+        if not self:
+            return 0.0
+        lengths = np.diff(corpus.tokens.sentence_bounds)
+        _, sentences = self.recall(corpus)
+        seen = int(lengths[sentences.seen].sum())
+        return seen / max(seen + int(lengths[sentences.unseen].sum()), 1)
+
     def recall(self, corpus: Corpus) -> tuple[Recalled, Recalled]:
         """For the corpus's entities, and for its sentences."""
         names, sentences = _keys(corpus)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,21 @@ _PLAIN = {
 }
 _TREEBANK = dict(zip(["``", "''", "-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"], '""()[]{}'))
 _DROPPED = "\0"
+
+
+Value = TypeVar("Value")
+
+
+class _cached(Generic[Value]):
+    """As `functools.cached_property`, whose lock in Python 3.11 can hang a forked child."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Value:
+        value = self._compute(instance)
+        instance.__dict__[self._compute.__name__] = value
+        return value
 
 
 class _CharacterMap:
@@ -76,33 +91,33 @@ class Spelling:
             words = [_ends(word, LONGEST_WORD) for word in composed]
         self._text = unicodedata.normalize("NFKC", joined(list(map(_TREEBANK.get, words, words))))
 
-    @cached_property
+    @_cached
     def _written_codes(self) -> Ints:
         return _plain_codes(code_points(self._text))
 
-    @cached_property
+    @_cached
     def written(self) -> Strings:
         return Strings(self._written_codes)
 
-    @cached_property
+    @_cached
     def _folded_codes(self) -> Ints:
         return _plain_codes(code_points(self._text.casefold()))
 
-    @cached_property
+    @_cached
     def folded(self) -> Strings:
         return Strings(self._folded_codes)
 
-    @cached_property
+    @_cached
     def unaccented(self) -> Strings:
         """Folded, and without the accents that uncased tokenizers strip."""
         return Strings(_unaccented_codes(self._folded_codes))
 
-    @cached_property
+    @_cached
     def normal(self) -> Strings:
         """Folded, with every digit a zero."""
         return Strings(_digitless_codes(self._folded_codes))
 
-    @cached_property
+    @_cached
     def cases(self) -> Ints:
         """For each word, which of HAS_LOWER, HAS_UPPER, STARTS_UPPER and LONG_LOWER hold."""
         codes = _shape_codes(self._written_codes)

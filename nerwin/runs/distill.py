@@ -32,6 +32,7 @@ from nerwin.text.tokens import Tokens
 from nerwin.training.fitting import Task, score_model
 from nerwin.training.pretrained import EmbeddingOptions, piece_table
 from nerwin.training.progress import Listener
+from nerwin.training.validation import Validation
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +85,9 @@ def distill_model(request: Request, config: Config, listener: Listener) -> Model
         model = train_prepared(replace(gold, task=task), config)
     else:
         task = replace(task, measure="agreement", may_hold_out=False)
-        model = train_prepared(Prepared(task, held, {"train": corpus}, conventions), config)
+        model = train_prepared(
+            Prepared(task, Validation(held) if held else None, {"train": corpus}, conventions), config
+        )
     # A folder's path is private.
     name = Path(teacher.name).resolve().name if Path(teacher.name).is_dir() else teacher.name
     model.record.config["teacher"] = {"name": name, "tokens": len(lesson.corpus.tokens)}

@@ -1,16 +1,19 @@
 """Reads all that a config names, once, however many models are then fitted."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from nerwin.config import Config
 from nerwin.config.description import describe
 from nerwin.config.schema import TrainingData
-from nerwin.errors import ConfigError, DataError, excerpt
+from nerwin.errors import ConfigError, DataError, excerpt, place, suggest
 from nerwin.evaluation.checks import serious_problems
-from nerwin.formats.corpora import Reading, read_corpus
+from nerwin.formats.corpora import Reading, joined, read_parts
+from nerwin.model.data_paths import found_again
 from nerwin.model.features import Featurizer
 from nerwin.model.file import load_model
 from nerwin.model.forms import uses_case
@@ -18,26 +21,30 @@ from nerwin.model.gazetteer import LONGEST_NAME, Gazetteer
 from nerwin.model.hashing import KeyIndex
 from nerwin.model.model import Model
 from nerwin.model.network import ModelOptions
-from nerwin.text.arrays import Floats
-from nerwin.text.conventions import Conventions, learn_conventions
+from nerwin.text.conventions import Conventions
 from nerwin.text.corpus import Corpus, join
+from nerwin.text.locations import locations
+from nerwin.text.span_rules import learn_tokenizer, tokenize_corpus
 from nerwin.text.tokenizer import Tokenizer
 from nerwin.text.tokens import Tokens
-from nerwin.training import continuing
-from nerwin.training.continuing import used_types
+from nerwin.training import finetune
 from nerwin.training.fitting import Task
 from nerwin.training.pretrained import piece_table
 from nerwin.training.progress import Listener
-from nerwin.training.supervision import Supervision
+from nerwin.training.supervision import Source, combine
+from nerwin.training.validation import Validation, validation_of
+
+logger = logging.getLogger(__name__)
 
 MOST_TYPES = 500
+_MANY_UNFINDABLE = 0.02  # of the entities
 
 
 @dataclass
 class Prepared:
     task: Task
-    dev: Corpus | None  # as fitting needs it, with any base model's types filled in
-    corpora: dict[str, Corpus]  # train, and dev and test if there are such, as they were read
+    dev: Validation | None
+    corpora: dict[str, Corpus]  # train, and dev and test if there are such
     conventions: Conventions
 
 
@@ -45,51 +52,115 @@ def prepare(config: Config, listener: Listener) -> Prepared:
     data = config.data
     base = load_model(config.training.start_from) if config.training.start_from else None
 
-    def read(paths: tuple[str, ...], conventions: Conventions | None) -> Reading:
-        reading = read_corpus(
-            paths, data.encoding, data.layout, tokenizer=Tokenizer(conventions) if conventions else None
-        )
-        for summary in reading.summaries:
-            listener.note(summary)
-        return reading
+    def read(paths: Sequence[str]) -> list[Reading]:
+        parts = read_parts(paths, data.encoding, data.layout)
+        for part in parts:
+            for summary in part.summaries:
+                listener.note(summary)
+        return parts
 
-    entries = [read((entry.file,), base.conventions if base else None) for entry in data.train]
-    train = Reading(
-        entries[0].corpus if len(entries) == 1 else join([entry.corpus for entry in entries]),
-        [],
-        [problem for entry in entries for problem in entry.problems],
-    )
-    check_trainable(train.corpus, data.files[0])
-    conventions = base.conventions if base else learn_conventions(train.corpus, config.tokenizer)
-    others = {split: read(paths, conventions) for split in ("dev", "test") if (paths := getattr(data, split))}
-    dev = others["dev"].corpus if data.dev else None
-    if dev and not {*used_types(dev)} & {*used_types(train.corpus)}:
-        raise DataError(
-            f"{data.dev[0]}: shares no type with the training data, which has "
-            f"{', '.join(used_types(train.corpus)[:8])}; name a dev file of the same corpus, or none"
-        )
+    entries = [read([entry.file]) for entry in data.train]
+    corpora = [part.corpus for parts in entries for part in parts]
+    check_trainable(join(corpora), data.files[0])
+    conventions = base.conventions if base else learn_tokenizer(corpora, config.tokenizer)
+    readings = [tokenized(parts, conventions) for parts in entries]
+    train = joined(readings)
+    _report_unfindable(train.corpus, listener)
+    others = {
+        split: tokenized(read(paths), conventions)
+        for split in ("dev", "test")
+        if (paths := getattr(data, split))
+    }
     for problem in serious_problems(train, others):
-        listener.note(f"warning: {problem}")
+        logger.warning(problem)
 
-    featurizer = featurizer_for(config, train.corpus.tokens, conventions, base, listener)
-    task, unlabelled = Task(train.corpus, featurizer, config.recipe, listener=listener), None
+    sources = _sources(
+        data.train, [reading.corpus for reading in readings], train.corpus.used_types, listener
+    )
+    types = train.corpus.used_types
+    recipe = config.recipe
     if base:
-        old = read(data.old, conventions).corpus if data.old else None
-        task.corpus, unlabelled = continuing.mixed(train.corpus, old, base)
-        task.base, task.recipe = base, replace(task.recipe, model=base.network.options)
-        dev = dev and continuing.filled_in(dev, base)
-    task.supervision = Supervision(_weights(data.train, entries, len(task.corpus.tokens)), unlabelled)
-    corpora = {split: reading.corpus for split, reading in {"train": train, **others}.items()}
-    return Prepared(task, dev, corpora, conventions)
+        kept = _kept_types(config, base, types)
+        old = [tokenized(read([path]), conventions).corpus for path in data.old]
+        if old:
+            sources = finetune.with_replay(sources, old, base, kept)
+        types = list(dict.fromkeys([*kept, *types, *(name for corpus in old for name in corpus.used_types)]))
+        recipe = replace(recipe, model=base.network.options)
+    corpus, supervision = combine(sources, types)
+    dev = _validation(others["dev"].corpus, types, sources) if data.dev else None
+    featurizer = featurizer_for(config, train.corpus.tokens, conventions, base, listener)
+    task = Task(corpus, featurizer, recipe, base, supervision, listener)
+    splits = {split: reading.corpus for split, reading in {"train": train, **others}.items()}
+    return Prepared(task, dev, splits, conventions)
 
 
-def _weights(entries: Sequence[TrainingData], readings: Sequence[Reading], size: int) -> Floats | None:
-    """For each token, as a share of the heaviest. Those of `data.old`, which come last, weigh as much."""
-    weights = np.array([entry.weight for entry in entries])
-    if (weights == weights[0]).all():
-        return None
-    shares = (weights / weights.max()).astype(np.float32).repeat([len(one.corpus.tokens) for one in readings])
-    return np.pad(shares, (0, size - len(shares)), constant_values=1)
+def tokenized(parts: Sequence[Reading], conventions: Conventions) -> Reading:
+    """The parts as one corpus, with the tokens that tagging would give."""
+    return joined([part._replace(corpus=tokenize_corpus(part.corpus, conventions)) for part in parts])
+
+
+def _report_unfindable(corpus: Corpus, listener: Listener) -> None:
+    gold = corpus.gold
+    unfindable = gold.starts[gold.starts == gold.ends]
+    if not len(unfindable):
+        return
+    file, line = next(locations(corpus, unfindable[:1].clip(max=len(corpus.tokens) - 1)))
+    message = (
+        f"{place(file, line)}: an entity has an edge inside a token, or crosses a sentence break, so tagging "
+        f"cannot find it exactly; that is so for {len(unfindable):,} of {len(gold.starts):,}, "
+        "which scores count as missed"
+    )
+    if len(unfindable) >= _MANY_UNFINDABLE * len(gold.starts):
+        logger.warning(message)
+    else:
+        listener.note(message)
+
+
+def _sources(
+    entries: Sequence[TrainingData], corpora: Sequence[Corpus], types: Sequence[str], listener: Listener
+) -> list[Source]:
+    """An entry with no entity at all is there to show what is not one, so it speaks of every type."""
+    heaviest = max(entry.weight for entry in entries)
+    sources = []
+    for entry, corpus in zip(entries, corpora):
+        for name in entry.types:
+            if name not in types:
+                raise ConfigError(
+                    f"{entry.file}: types: no entry has {excerpt(name)}; {suggest(name, types)}"
+                )
+        labelled = {*entry.types, *corpus.used_types} or set(types)
+        lacking = [name for name in types if name not in labelled]
+        if lacking and not entry.types:
+            listener.note(
+                f"{entry.file}: has no {', '.join(lacking)}, and is taken to say nothing about those; "
+                "if it was checked for them, list them in its entry's `types`"
+            )
+        sources.append(Source(corpus, labelled, entry.weight / heaviest, is_trusted=entry.weight == heaviest))
+    return sources
+
+
+def _kept_types(config: Config, base: Model, new_types: Sequence[str]) -> list[str]:
+    """The base model's types that the new one has too. They cannot be kept without examples of them."""
+    if config.training.old_types == "drop":
+        return [name for name in base.types if name in new_types]
+    if not config.data.old:
+        paths = [found_again(path) for path in base.record.data.get("train", [])]
+        known = f" ({', '.join(paths)})" if paths and all(Path(path).exists() for path in paths) else ""
+        raise ConfigError(
+            f"training.start_from: on the new data alone the model would forget {', '.join(base.types[:8])}; "
+            f"name its corpus{known} in data.old to keep them, or set training.old_types to drop"
+        )
+    return list(base.types)
+
+
+def _validation(dev: Corpus, types: Sequence[str], sources: Sequence[Source]) -> Validation:
+    """Where the sources label different types, dev too is taken to say nothing about those that it lacks."""
+    if not set(dev.used_types) & set(types):
+        raise DataError(
+            f"{dev.files[0]}: shares no type with the training data, which has "
+            f"{', '.join(types[:8])}; name a dev file of the same corpus, or none"
+        )
+    return validation_of(dev, types, is_partial=any(set(types) - set(source.types) for source in sources))
 
 
 def check_trainable(corpus: Corpus, path: str) -> None:
@@ -129,7 +200,7 @@ def _gazetteer(
     for label, given in config.gazetteers.items():
         names = [
             *given.names,
-            *(name for file in given.file for name in read_names(file, config.data.encoding)),
+            *(name for file in given.file for name in read_names(file)),
         ]
         lists[label] = tokens = Tokenizer(conventions).cut(names)
         if not len(tokens):

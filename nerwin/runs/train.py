@@ -1,23 +1,27 @@
 """One training run: from a checked config to a model with its record."""
 
+import logging
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from nerwin.config import Config
 from nerwin.config.description import describe
 from nerwin.errors import DataError
-from nerwin.formats.corpora import LayoutOptions, read_corpus
-from nerwin.formats.files import NLTK_PREFIX
+from nerwin.evaluation.checks import SERIOUS_SHARING
+from nerwin.formats.corpora import LayoutOptions, read_parts
+from nerwin.formats.files import NLTK_PREFIX, STANDARD_STREAM
 from nerwin.model.data_paths import found_again
 from nerwin.model.memory import Memory
 from nerwin.model.model import Model
-from nerwin.runs.preparation import Prepared, prepare
+from nerwin.runs.preparation import Prepared, prepare, tokenized
 from nerwin.text.corpus import Corpus
-from nerwin.text.tokenizer import Tokenizer
-from nerwin.training import continuing
-from nerwin.training.continuing import used_types
+from nerwin.training import finetune
 from nerwin.training.fitting import fit, score_model
 from nerwin.training.progress import Listener
+
+logger = logging.getLogger(__name__)
 
 
 def train_model(config: Config, listener: Listener) -> Model:
@@ -34,7 +38,9 @@ def train_prepared(prepared: Prepared, config: Config) -> Model:
 
     record, tokens = model.record, task.corpus.tokens
     record.config = describe(replace(config, model=task.recipe.model))
-    record.data = {split: list(map(_anchored, getattr(config.data, split))) for split in others}
+    data = config.data
+    paths = {"train": [*(entry.file for entry in data.train), *data.old], "dev": data.dev, "test": data.test}
+    record.data = {split: _anchored(own) for split, own in paths.items() if _anchored(own)}
     record.sizes = {
         "sentences": tokens.sentence_count,
         "tokens": len(tokens),
@@ -42,35 +48,40 @@ def train_prepared(prepared: Prepared, config: Config) -> Model:
     }
     record.scores |= {split: score_model(model, other).to_json() for split, other in others.items()}
     if base:
-        _report_losses(model, base, train, others.get("dev"), task.listener)
+        _compare_old_types(model, base, list(others.values()), task.listener)
     return model
 
 
-def _anchored(path: str) -> str:
-    return path if path.startswith(NLTK_PREFIX) else str(Path(path).resolve())
+def _anchored(paths: Sequence[str]) -> list[str]:
+    files = [path for path in paths if path != STANDARD_STREAM]
+    return [path if path.startswith(NLTK_PREFIX) else str(Path(path).resolve()) for path in files]
 
 
-def _report_losses(model: Model, base: Model, train: Corpus, dev: Corpus | None, listener: Listener) -> None:
-    """On the old model's own dev or test file if that is at hand, else on what labels there are."""
-    corpus, name = (dev, "the new dev data") if dev else (train, "the new training data")
-    if own := _own_corpus(base, listener):
-        corpus, name = own, own.files[0]
-    elif not {*base.types} <= {*used_types(corpus)}:
-        corpus = continuing.filled_in(corpus, base)
-        name += ", where the old model's tags stand in for gold"
-    listener.note(
-        continuing.losses_report(score_model(base, corpus), score_model(model, corpus), base.types, name)
-    )
+def _compare_old_types(model: Model, base: Model, others: list[Corpus], listener: Listener) -> None:
+    """On the base model's own dev or test file, else on the new ones, if neither model was trained on it."""
+    kept = [name for name in base.types if name in model.types]
+    for corpus in chain(_own_corpora(base), others):
+        types = [name for name in kept if name in corpus.used_types]
+        if types and model.memory.share_seen(corpus) < SERIOUS_SHARING:
+            before, after = score_model(base, corpus), score_model(model, corpus)
+            listener.note(finetune.comparison(before, after, types, corpus.files[0]))
+            return
+    if kept:
+        listener.note(
+            "No held-out data labels the old types, so they were not scored; `nerwin eval` can do that."
+        )
 
 
-def _own_corpus(base: Model, listener: Listener) -> Corpus | None:
-    stored = list(map(found_again, base.record.data.get("dev") or base.record.data.get("test", [])))
-    if not (stored and all(Path(file).exists() for file in stored)):
-        return None
+def _own_corpora(base: Model) -> Iterator[Corpus]:
     data = base.record.config.get("data") or {}
-    layout, tokenizer = LayoutOptions(**data.get("layout") or {}), Tokenizer(base.conventions)
-    try:
-        return read_corpus(stored, data.get("encoding") or "utf-8", layout, tokenizer=tokenizer).corpus
-    except DataError as error:  # a report is not worth the model
-        listener.note(f"warning: {error}")
-        return None
+    layout = LayoutOptions(**data.get("layout") or {})
+    for split in ("dev", "test"):
+        paths = list(map(found_again, base.record.data.get(split, [])))
+        if not (paths and all(Path(path).is_file() or Path(path).is_dir() for path in paths)):
+            continue
+        try:
+            parts = read_parts(paths, data.get("encoding") or "utf-8", layout)
+        except DataError as error:  # a report is not worth the model
+            logger.warning(str(error))
+            continue
+        yield tokenized(parts, base.conventions).corpus

@@ -61,6 +61,8 @@ class Conventions:
     known_words: frozenset[str] = frozenset()  # kept whole although the rules would cut them
     starters: frozenset[str] = _STARTERS  # common words that have a capital only to start a sentence
     stops: frozenset[str] = frozenset()  # marks that end a sentence in this corpus, beyond the usual ones
+    junctions: frozenset[str] = frozenset()  # where words are split further; see `junctions`
+    affixes: frozenset[str] = frozenset()
     treebank: bool = False
     punkt: dict[str, Any] | None = None
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerwin.text.arrays import Floats, Ints, bounds_of, owners, ranges
+from nerwin.text.arrays import Bools, Floats, Ints, bounds_of, owners, ranges
 
 # A document informs a tag only within a passage: this many sentences, counted from its start.
 # A stream that is cut between passages therefore gives the tags of the whole.
@@ -47,6 +47,9 @@ class Spans(NamedTuple):
     types: Ints  # positions in `names`
     names: Sequence[str]
 
+    def only(self, kept: Bools) -> "Spans":
+        return Spans(self.starts[kept], self.ends[kept], self.types[kept], self.names)
+
 
 @dataclass(slots=True)
 class Tokens:
@@ -79,6 +82,10 @@ class Tokens:
         """Whether any document has more than one sentence."""
         bounds = self.document_bounds
         return self.sentence_count > 1 and bool((bounds[1:] - bounds[:-1] > 1).any())
+
+    def token_documents(self) -> Ints:
+        """The document of each token."""
+        return owners(self.sentence_bounds[self.document_bounds])
 
     def passage_bounds(self) -> Ints:
         """(passages + 1,), in sentences."""

@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 
 from nerwin.text.characters import IDEOGRAPH, UNSPACED, clusters, fold, shape
 from nerwin.text.conventions import Conventions
+from nerwin.text.junctions import WordSplitter
 
 # These match shapes. Every repeat is possessive or bounded, so a chunk costs linear time.
 _PATH = r"(?:[.,;:!?']{0,9}+(?:[\w/%#=&~+@$*|-]++|\([\w%-]{1,99}+\)))++"
@@ -56,7 +57,10 @@ class WordCutter:
         if not conventions.by_character:
             self._find = re.compile(_pattern(conventions), re.ASCII).findall
         self._find_shapes: Callable[[str], list[str]] = self._find
-        self._keeps_plain_words = not (conventions.by_character or conventions.treebank)
+        self._splitter = None
+        if conventions.junctions or conventions.affixes:
+            self._splitter = WordSplitter(conventions.junctions, conventions.affixes)
+        self._keeps_plain_words = not (conventions.by_character or conventions.treebank or self._splitter)
         if conventions.treebank:
             from nltk.tokenize import TreebankWordTokenizer
 
@@ -92,6 +96,8 @@ class WordCutter:
                 words = self._join_dots(words)
         if "'" in shaped and self._clitics:
             words = [part for word in words for part in self._split_clitics(word)]
+        if self._splitter:
+            words = [part for word in words for part in self._splitter.split(word)]
         return words
 
     def is_abbreviation(self, stem: str) -> bool:

@@ -1,22 +1,23 @@
 """Fits on dev the few numbers that act after the network: the lean against `O`, the weight of other
 mentions, and the calibration of scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from nerwin.evaluation.scores import are_right, score
+from nerwin.evaluation.scores import Scores, are_right
 from nerwin.model.confidence import weakest_leads
 from nerwin.model.fixed_point import rounded
 from nerwin.model.mentions import mention_votes
 from nerwin.model.model import Model
 from nerwin.tagging.predictor import Predictor
 from nerwin.text.arrays import Bools, Floats, Ints
-from nerwin.text.corpus import Corpus
 from nerwin.text.labels import BEGIN, OUTSIDE, ROLES, SINGLE, label_count
 from nerwin.text.tokens import Spans
+from nerwin.training.validation import Validation
 
 # In safe leads. The first of each is the default, which dev has to speak against.
 CHOICES: dict[str, tuple[Any, ...]] = {
@@ -56,32 +57,54 @@ class Finish:
         )
 
 
-def fit_finish(model: Model, dev: Corpus, unit: float) -> Finish:
-    labels_each = label_count(len(model.types))
-    dev = dev.select(np.arange(dev.tokens.sentence_bounds[:-1].searchsorted(_MOST_SCORES // labels_each)))
-    tokens, predictor = dev.tokens, Predictor(model, dev.tokens.lexicon)
-    plain = predictor.window_scores(tokens)
-    # Tagging takes the votes after the biases; taking them once, before, makes the search far quicker.
-    at, votes = mention_votes(plain, tokens, predictor.forms)
-
-    def decode(finish: Finish) -> tuple[Floats, Ints, Spans]:
-        scores = plain + finish.biases(labels_each)
-        scores[at] += finish.mention_weight * unit * votes
-        labels = predictor.decoder.best_labels(scores, tokens.sentence_bounds)
-        return scores, labels, predictor.decoder.spans(labels)
+def fit_finish(trials: Sequence[tuple[Model, Validation]], unit: float, searches: bool = True) -> Finish:
+    """The best for the models together, each on its own validation data. Unless it `searches`, it only
+    calibrates."""
+    decoders = [_Decodings(model, validation, unit) for model, validation in trials]
 
     @cache
     def merit(finish: Finish) -> float:
-        scores = score(dev.spans, decode(finish)[2])
+        scores = Scores.total(decoder.scores(finish) for decoder in decoders)
         distance = sum(abs(getattr(finish, name) - values[0]) for name, values in CHOICES.items())
         return scores.f1 - _DOUBT * distance / (scores.support + 1) ** 0.5
 
     finish = Finish(unit)
-    for name in (*CHOICES, "lean"):
+    for name in (*CHOICES, "lean") if searches else ():
         finish = max((replace(finish, **{name: value}) for value in CHOICES[name]), key=merit)
-    scores, labels, spans = decode(finish)
-    leads = weakest_leads(scores, labels, spans) / unit
-    return replace(finish, calibration=_logistic_fit(leads, are_right(spans, dev.spans)))
+    leads, right = map(np.concatenate, zip(*(decoder.outcomes(finish) for decoder in decoders)))
+    return replace(finish, calibration=_logistic_fit(leads, right))
+
+
+class _Decodings:
+    """Decodes one model's scores of its validation data under different biases."""
+
+    def __init__(self, model: Model, validation: Validation, unit: float) -> None:
+        most_tokens = _MOST_SCORES // label_count(len(model.types))
+        sentences = validation.corpus.tokens.sentence_bounds[:-1].searchsorted(most_tokens)
+        self._validation = validation.select(np.arange(sentences))
+        self._tokens = self._validation.corpus.tokens
+        self._unit = unit
+        predictor = Predictor(model, self._tokens.lexicon)
+        self._decoder = predictor.decoder
+        self._plain = predictor.window_scores(self._tokens)
+        # Tagging takes the votes after the biases; taking them once, before, makes the search far quicker.
+        self._voted, self._votes = mention_votes(self._plain, self._tokens, predictor.forms)
+
+    def scores(self, finish: Finish) -> Scores:
+        return self._validation.score(self._decode(finish)[2])
+
+    def outcomes(self, finish: Finish) -> tuple[Floats, Bools]:
+        """The weakest lead of each entity, and whether the entity is right."""
+        scores, labels, spans = self._decode(finish)
+        leads = weakest_leads(scores, labels, spans) / self._unit
+        checked = self._validation.checked(spans)
+        return leads[np.isin(spans.starts, checked.starts)], are_right(checked, self._validation.corpus.gold)
+
+    def _decode(self, finish: Finish) -> tuple[Floats, Ints, Spans]:
+        scores = self._plain + finish.biases(self._plain.shape[1])
+        scores[self._voted] += finish.mention_weight * self._unit * self._votes
+        labels = self._decoder.best_labels(scores, self._tokens.sentence_bounds)
+        return scores, labels, self._decoder.spans(labels)
 
 
 def _logistic_fit(leads: Floats, right: Bools) -> tuple[float, float]:

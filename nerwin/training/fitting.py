@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
-from nerwin.evaluation.scores import Scores, score
+from nerwin.evaluation.scores import Scores
 from nerwin.model.blas import one_blas_thread
 from nerwin.model.features import Featurizer
 from nerwin.model.model import Model
 from nerwin.model.network import Network
-from nerwin.tagging.predictor import Predictor
 from nerwin.text.arrays import Ints, ranges
 from nerwin.text.corpus import Corpus
 from nerwin.training import holdout
@@ -22,14 +23,16 @@ from nerwin.training.options import Recipe
 from nerwin.training.progress import Listener
 from nerwin.training.regularizers import PENALISED
 from nerwin.training.supervision import Supervision
+from nerwin.training.validation import Validation, pooled_scores
 
 # A small held-out share favours some early epoch by chance, and too few epochs cost more than too many.
 _NOISE = 0.4  # of F1, over the root of the number of entities
+_CROSS_VALIDATED_TOKENS = 50_000  # a larger corpus holds out one share, which is enough to score
 
 
 @dataclass
 class Task:
-    """What is to be learned. The corpus's types start with those of `base`."""
+    """What is to be learned."""
 
     corpus: Corpus
     featurizer: Featurizer  # before this corpus's features are added
@@ -45,24 +48,42 @@ class Task:
         supervision = self.supervision.of_tokens(ranges(bounds[sentences], bounds[sentences + 1]))
         return replace(self, corpus=self.corpus.select(sentences), supervision=supervision)
 
-    def holding_out(self) -> "tuple[Task, Corpus] | None":
-        """The task less a share of its best labels, and that share. None if either would have no entity."""
-        tokens = self.corpus.tokens
-        trusted = self.supervision.are_trusted(tokens.sentence_bounds[:-1])
-        held = holdout.held_sentences(tokens, trusted, np.random.default_rng(self.recipe.training.seed))
-        rest, held_out = self.part((~held).nonzero()[0]), self.corpus.select((held & trusted).nonzero()[0])
-        if not (len(rest.corpus.spans.starts) and len(held_out.spans.starts)):
-            return None
-        sizes = held_out.tokens.sentence_count, np.count_nonzero(trusted)
-        self.listener.note("No dev file: holding out {:,} of {:,} sentences.".format(*sizes))
-        return rest, held_out
+    def folds(self, most: int = holdout.FOLDS) -> list["Fold"]:
+        """Up to `most` folds if the corpus is small, else one. Each has entities on both of its sides."""
+        tokens, supervision = self.corpus.tokens, self.supervision
+        firsts = tokens.sentence_bounds[:-1]
+        trusted = supervision.are_trusted(firsts)
+        trusted_tokens = int(np.diff(tokens.sentence_bounds)[trusted].sum())
+        count = holdout.FOLDS
+        if trusted_tokens > _CROSS_VALIDATED_TOKENS:
+            count = round(max(1 / holdout.SHARE, trusted_tokens / holdout.MOST_TOKENS))
+        if len(tokens) > _CROSS_VALIDATED_TOKENS:
+            most = 1
+        sources = np.zeros_like(firsts) if supervision.sources is None else supervision.sources[firsts]
+        numbers = holdout.assign_folds(tokens, trusted, sources, count)
+        entity_folds = numbers.repeat(np.diff(tokens.sentence_bounds))[self.corpus.spans.starts]
+        scored_folds = entity_folds[supervision.are_trusted(self.corpus.spans.starts)]
+        usable = [fold for fold in np.unique(scored_folds) if (entity_folds != fold).any()]
+        whole = Validation(self.corpus, supervision.unlabelled)
+        return [
+            Fold(
+                self.part(np.flatnonzero(numbers != fold)),
+                whole.select(np.flatnonzero((numbers == fold) & trusted)),
+            )
+            for fold in usable[-most:]
+        ]
+
+
+class Fold(NamedTuple):
+    task: Task
+    validation: Validation
 
 
 def score_model(model: Model, corpus: Corpus) -> Scores:
-    return score(corpus.spans, Predictor(model, corpus.tokens.lexicon).predict(corpus.tokens).spans)
+    return Validation(corpus).score_model(model)
 
 
-def fit(task: Task, dev: Corpus | None) -> Model:
+def fit(task: Task, dev: Validation | None) -> Model:
     with one_blas_thread:  # which also gives the same bytes on any number of cores
         if dev:
             return _fit_with_dev(task, dev)
@@ -73,41 +94,61 @@ def _fit_unscored(task: Task) -> Model:
     return Finish(task.recipe.loss.safe_lead).apply(_last_epoch(task, task.recipe.training.epochs))
 
 
-def _fit_with_dev(task: Task, dev: Corpus) -> Model:
-    best, epoch = _best_epoch(task, dev, noise=0)
+def _fit_with_dev(task: Task, dev: Validation) -> Model:
+    (best,), epoch = _best_epoch([Fold(task, dev)], task.measure, noise=0)
     task.listener.note(f"Keeping epoch {epoch}, which has the best {task.measure}.")
-    return fit_finish(best, dev, task.recipe.loss.safe_lead).apply(best)
+    return _finish(task, [(best, dev)]).apply(best)
 
 
 def _fit_with_holdout(task: Task) -> Model:
-    unit, note = task.recipe.loss.safe_lead, task.listener.note
-    if not (parts := task.holding_out()):
+    note = task.listener.note
+    folds = task.folds()
+    if not folds:
         note("No dev file, and too few entities to hold some out: training on everything, with no score.")
         return _fit_unscored(task)
-    trial, held_out = parts
-    noise = _NOISE / len(held_out.spans.starts) ** 0.5
-    best, epochs = _best_epoch(replace(trial, measure="held-out F1"), held_out, noise)
-    finish = fit_finish(best, held_out, unit)
-    best.record.scores["held-out"] = score_model(finish.apply(best), held_out).to_json()
+    validations = [fold.validation for fold in folds]
+    if len(folds) > 1:
+        name = "cross-validated"
+        note(f"No dev file: cross-validating on {len(folds)} folds.")
+    else:
+        name = "held-out"
+        note(f"No dev file: holding out {validations[0].corpus.tokens.sentence_count:,} sentences.")
+    entities = sum(len(validation.corpus.gold.starts) for validation in validations)
+    models, epochs = _best_epoch(folds, f"{name} F1", noise=_NOISE / entities**0.5)
+    finish = _finish(task, list(zip(models, validations)))
+    record = models[0].record
+    record.scores[name] = pooled_scores(list(map(finish.apply, models)), validations)
     note(f"Refitting on everything for {epochs} epoch{'s' * (epochs > 1)}.")
     model = _last_epoch(task, epochs)
-    return finish.apply(replace(model, record=replace(best.record, zero_share=model.record.zero_share)))
+    return finish.apply(replace(model, record=replace(record, zero_share=model.record.zero_share)))
 
 
-def _best_epoch(task: Task, dev: Corpus, noise: float) -> tuple[Model, int]:
-    """The last epoch whose F1 is within `noise` of the best so far."""
+def _finish(task: Task, trials: list[tuple[Model, Validation]]) -> Finish:
+    """Biases act on every type, so they are fitted only on data that labels all of a base model's types."""
+    labelled = {name for _, validation in trials for name in validation.corpus.used_types}
+    covers_base = not task.base or labelled >= set(task.base.types)
+    return fit_finish(trials, task.recipe.loss.safe_lead, searches=covers_base)
+
+
+def _best_epoch(folds: list[Fold], measure: str, noise: float) -> tuple[list[Model], int]:
+    """The folds' models at the last epoch whose pooled F1 is within `noise` of the best so far."""
+    task = folds[0].task
     options, history, best_f1, chosen = task.recipe.training, [], -1.0, 0
-    for number, (model, figures) in enumerate(_epochs(task, options.epochs), 1):
-        history.append(figures | {"f1": score_model(model, dev).f1})
-        task.listener.epoch(history[-1], task.measure)
-        if history[-1]["f1"] >= best_f1 - noise:
-            best, chosen = model, number
-        if history[-1]["f1"] > best_f1 - noise or best_f1 == 0:
-            best_f1, last_gain = max(best_f1, history[-1]["f1"]), number
+    runs = [_epochs(fold.task, options.epochs) for fold in folds]
+    for number, results in enumerate(zip(*runs), 1):
+        models = [model for model, _ in results]
+        figures = {name: fmean(own[name] for _, own in results) for name in results[0][1]}
+        f1 = Scores.total(fold.validation.score_model(model) for fold, model in zip(folds, models)).f1
+        history.append(figures | {"epoch": number, "f1": f1})
+        task.listener.epoch(history[-1], measure)
+        if f1 >= best_f1 - noise:
+            best, chosen = models, number
+        if f1 > best_f1 - noise or best_f1 == 0:
+            best_f1, last_gain = max(best_f1, f1), number
         elif number - last_gain >= options.patience:
             break
-    best.record.epochs = history
-    return _with_zero_share(best), chosen
+    best[0].record.epochs = history
+    return list(map(_with_zero_share, best)), chosen
 
 
 def _last_epoch(task: Task, count: int) -> Model:
@@ -126,11 +167,11 @@ def _epochs(task: Task, count: int) -> Iterator[tuple[Model, dict[str, float]]]:
     recipe, types = task.recipe, list(task.corpus.spans.names)
     rng = np.random.default_rng(recipe.training.seed)
     examples = make_examples(task.corpus, task.featurizer, recipe.model.window, recipe.training.caseless, rng)
-    if (shares := task.supervision.weights) is not None:
-        examples.shares *= (shares / shares.max())[examples.tokens]
+    if task.supervision.weights is not None:
+        examples.shares *= task.supervision.weights[examples.tokens]
     network = random_network(examples.featurizer, len(types), recipe.model, rng)
     if task.base:
-        inherit(network, examples.featurizer, task.base)
+        inherit(network, examples.featurizer, types, task.base)
     trainer = Trainer(network, examples, recipe, rng, task.supervision)
     for number in range(1, count + 1):
         for progress in trainer.epoch():

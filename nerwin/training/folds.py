@@ -14,6 +14,7 @@ from nerwin.text.labels import label_count, labels_of
 from nerwin.training.fitting import Task, fit
 from nerwin.training.progress import Listener
 from nerwin.training.quick import quick_task
+from nerwin.training.validation import Validation
 
 FOLDS = 6
 _BLOCK_SCORES = 1 << 22
@@ -44,7 +45,7 @@ def second_opinion(corpus: Corpus, listener: Listener, workers: int = 1) -> Opin
 def _judge(task: Task, folds: Ints, fold: int) -> Opinion:
     held = task.corpus.select((folds == fold).nonzero()[0])
     # The fold also serves as dev: an epoch and three biases are too few numbers to learn its errors with.
-    model = fit(task.part((folds != fold).nonzero()[0]), held)
+    model = fit(task.part((folds != fold).nonzero()[0]), Validation(held))
     predictor, parts = Predictor(model, held.tokens.lexicon), []
     blocks = held.tokens.sentence_bounds[:-1] // (_BLOCK_SCORES // label_count(len(model.types)))
     for number in np.unique(blocks):

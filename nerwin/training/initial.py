@@ -1,5 +1,7 @@
 """The weights that training starts from: random, or those of an earlier model."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nerwin.model.features import ABSENT, FIRST_FEATURE, PADDING, Featurizer
@@ -7,7 +9,7 @@ from nerwin.model.model import Model
 from nerwin.model.network import ModelOptions, Network
 from nerwin.model.pieces import SPREAD
 from nerwin.text.arrays import Floats
-from nerwin.text.labels import label_count
+from nerwin.text.labels import OUTSIDE, ROLES, label_count
 
 EMBEDDING_SPREAD = 0.01  # near zero, so that a feature that was hardly trained is like an unknown one
 
@@ -36,11 +38,20 @@ def random_network(
     return Network(weights, options.activation)
 
 
-def inherit(network: Network, featurizer: Featurizer, base: Model) -> None:
-    """Copy in all that `base` has learned. Its types come first among the network's."""
+def inherit(network: Network, featurizer: Featurizer, types: Sequence[str], base: Model) -> None:
+    """Copy in all that `base` has learned, but for the output weights of types that are not kept."""
     weights, old = network.weights, base.network.weights
     rows = featurizer.vocabulary.find(base.featurizer.vocabulary.keys) + FIRST_FEATURE
     weights["embedding"][rows] = old["embedding"][FIRST_FEATURE:]
     weights["embedding"][PADDING] = old["embedding"][PADDING]
+    kept = [name for name in base.types if name in types]
+    by_label = ("W", "b") if network.is_linear else ("U", "c")
     for name in old.keys() - {"embedding"}:
-        weights[name][..., : old[name].shape[-1]] = old[name]
+        if name in by_label:
+            weights[name][..., _labels_of(kept, types)] = old[name][..., _labels_of(kept, base.types)]
+        else:
+            weights[name][:] = old[name]
+
+
+def _labels_of(kept: Sequence[str], types: Sequence[str]) -> list[int]:
+    return [OUTSIDE, *(1 + len(ROLES) * types.index(name) + role for name in kept for role in ROLES)]

@@ -80,7 +80,11 @@ class Trainer:
 
     def _batches(self) -> list[Ints]:
         chances = self._rates * self._examples.shares
-        chosen = (self._rng.random(len(chances), np.float32) < chances).nonzero()[0]
+        draws = self._rng.random(len(chances), np.float32)
+        chosen = (draws < chances).nonzero()[0]
+        chosen = chosen.repeat(
+            np.ceil(chances[chosen] - draws[chosen]).astype(np.intp)
+        )  # a chance may pass 1
         self._rng.shuffle(chosen)
         return np.array_split(chosen, -(-len(chosen) // self._batch_size)) if len(chosen) else []
 
@@ -99,7 +103,7 @@ class Trainer:
             )
         barred = None
         if self._unlabelled:
-            barred = self._unlabelled.tokens[examples.tokens[batch], None] & self._unlabelled.labels
+            barred = self._unlabelled.labels(examples.tokens[batch])
             scores[barred] = _BARRED * self._loss.safe_lead
         if self._soft and isinstance(self._loss, CrossEntropy):
             targets = self._soft.targets(examples.tokens[batch], scores.shape[1])

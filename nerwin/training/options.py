@@ -30,7 +30,12 @@ class TrainingOptions:
         minimum=0,
         maximum=1,
     )
-    start_from: str | None = option(None, "A model to go on from, with new words and new types.", path=True)
+    start_from: str | None = option(None, "A model to fine-tune, with new words and new types.", path=True)
+    old_types: str = option(
+        "keep",
+        "`keep` needs `data.old`. With `drop`, only the types of `data.train` remain.",
+        choices=("keep", "drop"),
+    )
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,33 @@
 """What is known of a corpus's labels beyond the labels themselves."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from nerwin.text.arrays import Bools, Floats, Ints
+from nerwin.text.corpus import Corpus, join
+from nerwin.text.labels import OUTSIDE, ROLES, labels_of
+from nerwin.text.tokens import Spans
 
 _LIKELIEST = 4  # labels kept for each token, so that memory does not grow with the number of types
 
 
 class Unlabelled(NamedTuple):
-    """Labels that some tokens were never checked for, and which they therefore say nothing against."""
+    """Types that some tokens were never checked for, and which they therefore say nothing against."""
 
-    tokens: Bools
-    labels: Bools
+    groups: Ints  # (tokens,) a row of `types`
+    types: Bools  # (groups, types)
+
+    def labels(self, tokens: Ints) -> Bools:
+        """(tokens, labels): the labels of the unchecked types."""
+        by_label = np.insert(self.types.repeat(len(ROLES), axis=1), OUTSIDE, False, axis=1)
+        return by_label[self.groups[tokens]]
+
+    def checked(self, predicted: Spans) -> Spans:
+        """The predictions that the labels can confirm or refute."""
+        return predicted.only(~self.types[self.groups[predicted.starts], predicted.types])
 
 
 class SoftLabels(NamedTuple):
@@ -43,21 +56,53 @@ class SoftLabels(NamedTuple):
 
 @dataclass(frozen=True)
 class Supervision:
-    weights: Floats | None = None  # (tokens,); only their ratios count
+    weights: Floats | None = None  # (tokens,); the visits to each, beside 1 for an ordinary token
     unlabelled: Unlabelled | None = None
     soft: SoftLabels | None = None  # heeded by the one loss that takes a distribution
+    trusted: Bools | None = None  # (tokens,) whether a model may be scored on them; by default, on all
+    sources: Ints | None = None  # (tokens,) the entry of `data.train` that each came from
 
     def of_tokens(self, kept: Ints) -> "Supervision":
-        return replace(
-            self,
+        return Supervision(
             weights=None if self.weights is None else self.weights[kept],
-            unlabelled=self.unlabelled and self.unlabelled._replace(tokens=self.unlabelled.tokens[kept]),
+            unlabelled=self.unlabelled and self.unlabelled._replace(groups=self.unlabelled.groups[kept]),
             soft=self.soft and SoftLabels(self.soft.labels[kept], self.soft.chances[kept]),
+            trusted=None if self.trusted is None else self.trusted[kept],
+            sources=None if self.sources is None else self.sources[kept],
         )
 
     def are_trusted(self, tokens: Ints) -> Bools:
-        """Whether a model may be judged by these tokens' labels: they are complete, and weigh the most."""
-        trusted = ~self.unlabelled.tokens[tokens] if self.unlabelled else np.ones(len(tokens), bool)
-        if self.weights is not None:
-            trusted &= self.weights[tokens] == self.weights[tokens[trusted]].max()
-        return trusted
+        return np.ones(len(tokens), bool) if self.trusted is None else self.trusted[tokens]
+
+
+class Source(NamedTuple):
+    """One of the corpora that are trained on together."""
+
+    corpus: Corpus
+    types: Collection[str]  # those that it was labelled for
+    weight: float = 1.0
+    is_trusted: bool = True
+
+
+def combine(sources: Sequence[Source], types: Sequence[str]) -> tuple[Corpus, Supervision]:
+    """One corpus with these types. Outside its entities, a source says nothing of the types that it lacks."""
+    corpus = join([source.corpus for source in sources]).with_types(types)
+    numbers = np.arange(len(sources), dtype=np.int32).repeat(
+        [len(source.corpus.tokens) for source in sources]
+    )
+    weights = np.array([source.weight for source in sources], np.float32)
+    trusted = np.array([source.is_trusted for source in sources])
+    unchecked = np.array([[name not in source.types for name in types] for source in sources])
+    unlabelled = None
+    if unchecked.any():
+        is_outside = labels_of(corpus.spans, len(numbers)) == OUTSIDE
+        complete = len(sources)
+        table = np.vstack([unchecked, np.zeros(len(types), bool)])
+        unlabelled = Unlabelled(np.where(is_outside, numbers, complete), table)
+    supervision = Supervision(
+        weights=weights[numbers] if (weights != 1).any() else None,
+        unlabelled=unlabelled,
+        trusted=None if trusted.all() else trusted[numbers],
+        sources=numbers if len(sources) > 1 else None,
+    )
+    return corpus, supervision

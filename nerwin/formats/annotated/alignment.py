@@ -11,6 +11,7 @@ import numpy as np
 from nerwin.formats.annotated.examples import Example, Log
 from nerwin.formats.annotated.overlaps import leave_out
 from nerwin.formats.reading import MOST_SENTENCE_TOKENS, SENTENCE_TOO_LONG
+from nerwin.text.annotations import are_inside, split_tokens
 from nerwin.text.arrays import Ints, bounds_of, owners
 from nerwin.text.corpus import Corpus
 from nerwin.text.tokenizer import Tokenizer
@@ -24,7 +25,10 @@ def align(examples: Sequence[Example], tokenizer: Tokenizer, log: Log) -> Corpus
     bases = bounds_of([len(text) + 1 for text in texts])
     starts, ends, ids, openings = first_cut(examples, bases, tokenizer)
     edges = placed([[mark[:2] for mark in example.marks] for example in examples], bases)
-    starts, ends, ids = split_tokens(starts, ends, ids, np.unique(edges), log)
+    starts, ends, origins = split_tokens(starts, ends, np.unique(edges))
+    is_split = np.bincount(origins, minlength=len(ids)) > 1
+    log.counts["tokens split at a span's edge"] += int(is_split.sum())
+    ids = np.where(is_split, UNNUMBERED, ids)[origins]
 
     new = np.flatnonzero(ids == UNNUMBERED)
     words = map("\n".join(texts).__getitem__, map(slice, starts[new].tolist(), ends[new].tolist()))
@@ -33,7 +37,7 @@ def align(examples: Sequence[Example], tokenizer: Tokenizer, log: Log) -> Corpus
     spans = spans_of(examples, starts.searchsorted(edges[0]), ends.searchsorted(edges[1], "right"), log)
     text_bounds = starts.searchsorted(bases)
     breaks = np.union1d(np.flatnonzero(np.isin(starts, openings)), text_bounds)
-    inside = spans.starts.searchsorted(breaks) > spans.ends.searchsorted(breaks, "right")
+    inside = are_inside(breaks, spans)
     log.counts["sentence breaks inside a span removed"] += int(inside.sum())
     sentence_bounds = breaks[~inside]
 
@@ -66,7 +70,7 @@ def first_cut(
     """The starts, ends and ids of the tokens, a file's own where it has them, and where sentences open."""
     cut = tokenizer.cut([example.text if example.document is None else "" for example in examples])
     assert cut.starts is not None and cut.ends is not None
-    owner = owners(cut.sentence_bounds[cut.document_bounds])
+    owner = cut.token_documents()
     starts, ends = cut.starts + bases[owner], cut.ends + bases[owner]
     ours = np.array([example.tokens is None for example in examples])[owner]
     theirs = placed([example.tokens or () for example in examples], bases)
@@ -77,20 +81,6 @@ def first_cut(
         np.concatenate([ends[ours], theirs[1]])[order],
         np.concatenate([cut.ids[ours], np.full(theirs.shape[1], UNNUMBERED, cut.ids.dtype)])[order],
         starts[cut.sentence_bounds[:-1]],
-    )
-
-
-def split_tokens(starts: Ints, ends: Ints, ids: Ints, edges: Ints, log: Log) -> tuple[Ints, Ints, Ints]:
-    """Splits each token that has one of the sorted `edges` inside it."""
-    holders = ends.searchsorted(edges, "right")
-    inside = starts.searchsorted(edges) > holders
-    holders, edges = holders[inside], edges[inside]
-    log.counts["tokens split at a span's edge"] += len(np.unique(holders))
-    ids[holders] = UNNUMBERED
-    return (
-        np.insert(starts, holders + 1, edges),
-        np.insert(ends, holders, edges),
-        np.insert(ids, holders, UNNUMBERED),
     )
 
 

@@ -44,4 +44,4 @@ def confirm(bench: Bench, winner: Recipe, first_seed: int, deadline: float) -> C
     if len(pairs) < FEWEST_SEEDS:
         return None
     own, other = map(list, zip(*pairs))
-    return Confirmation(own, other, len(bench.dev.spans.starts))
+    return Confirmation(own, other, len(bench.dev.corpus.gold.starts))

@@ -10,10 +10,10 @@ from nerwin.config import Config
 from nerwin.errors import DataError, TrainingError
 from nerwin.runs.preparation import prepare
 from nerwin.tagging.workers import map_in_order
-from nerwin.text.corpus import Corpus
-from nerwin.training.fitting import Task, fit, score_model
+from nerwin.training.fitting import Fold, Task, fit
 from nerwin.training.options import Recipe
 from nerwin.training.progress import Listener
+from nerwin.training.validation import Validation
 
 FINISHED, DIVERGED, STOPPED = "finished", "diverged", "out of time"
 
@@ -48,16 +48,16 @@ class _Clock(Listener):
 @dataclass
 class Bench:
     task: Task
-    dev: Corpus
+    dev: Validation
     scored_on: str
     workers: int
 
     @classmethod
     def of(cls, config: Config, listener: Listener, workers: int) -> "Bench":
         prepared = prepare(replace(config, data=replace(config.data, test=())), listener)
-        if not (parts := (prepared.task, prepared.dev) if prepared.dev else prepared.task.holding_out()):
+        if not (parts := [Fold(prepared.task, prepared.dev)] if prepared.dev else prepared.task.folds(1)):
             raise DataError(f"{config.data.files[0]}: has too few entities to hold some out; name a data.dev")
-        task, dev = parts
+        task, dev = parts[0]
         return cls(replace(task, listener=Listener()), dev, "dev" if prepared.dev else "held-out", workers)
 
     def results(self, trials: Iterable[Trial]) -> Iterator[Result]:
@@ -74,4 +74,4 @@ class Bench:
         except (TrainingError, _OutOfTime) as error:
             status = STOPPED if isinstance(error, _OutOfTime) else DIVERGED
             return Result(trial.recipe, status, 0.0, monotonic() - start)
-        return Result(trial.recipe, FINISHED, score_model(model, self.dev).f1, monotonic() - start)
+        return Result(trial.recipe, FINISHED, self.dev.score_model(model).f1, monotonic() - start)
