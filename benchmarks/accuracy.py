@@ -27,9 +27,9 @@ from common import (
 )
 
 import nerwin
+from nerwin.data.labels import labels_of
+from nerwin.data.tokens import Spans, Vocab
 from nerwin.evaluation.scores import are_right, score
-from nerwin.text.labels import labels_of
-from nerwin.text.tokens import Lexicon, Spans
 from nerwin.training.losses import LOSSES
 from nerwin.training.regularizers import REGULARIZERS
 
@@ -47,7 +47,7 @@ def trained(splits, preset, seed, *overrides):
 
 def nerwin_run(splits, split, preset, overrides, seed):
     tagger = trained(splits, preset, seed, *overrides)
-    return f1(tagger, splits.read(split)), tagger.model.record.zero_share
+    return f1(tagger, splits.read(split)), tagger.model.metadata.zero_share
 
 
 def crfsuite_run(splits, split, algorithm):
@@ -102,9 +102,9 @@ def choices(pool, options):
 
 
 def recased(corpus, change):
-    lexicon = Lexicon()
-    ids = lexicon.number(list(map(change, corpus.tokens.lexicon.words)))[corpus.tokens.ids]
-    return replace(corpus, tokens=replace(corpus.tokens, lexicon=lexicon, ids=ids))
+    vocab = Vocab()
+    ids = vocab.number(list(map(change, corpus.tokens.vocab.words)))[corpus.tokens.ids]
+    return replace(corpus, tokens=replace(corpus.tokens, vocab=vocab, ids=ids))
 
 
 def titled(word):
@@ -114,7 +114,7 @@ def titled(word):
 def without_stops(corpus):
     tokens, spans, bounds = corpus.tokens, corpus.spans, corpus.tokens.sentence_bounds
     lasts = bounds[1:][np.diff(bounds) > 1] - 1
-    gone = lasts[(tokens.ids[lasts] == tokens.lexicon.ids["."]) & (labels_of(spans, len(tokens))[lasts] == 0)]
+    gone = lasts[(tokens.ids[lasts] == tokens.vocab.ids["."]) & (labels_of(spans, len(tokens))[lasts] == 0)]
     starts, ends, bounds = (
         places - gone.searchsorted(places) for places in (spans.starts, spans.ends, bounds)
     )

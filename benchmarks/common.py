@@ -11,8 +11,8 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for us and every peer that we start
 import crfsuite_peer
 
 import nerwin
-from nerwin.formats.corpora import read_corpus
-from nerwin.formats.writers.conll import column_pieces
+from nerwin.io.corpora import read_corpus
+from nerwin.io.writers.conll import column_pieces
 
 ROOT = Path(__file__).resolve().parent.parent
 # The seven corpora, and the preset for the language of each.

@@ -15,7 +15,7 @@ from other_peers import BERT
 from unlabelled import write_sentences
 
 import nerwin
-from nerwin.formats.corpora import read_corpus
+from nerwin.io.corpora import read_corpus
 
 
 def main():
@@ -45,7 +45,7 @@ def main():
                     tagger = nerwin.distill(
                         text, BERT, config(preset), settings, max_tokens=options.max_tokens, **gold
                     )
-                    seconds, teacher = time.perf_counter() - start, tagger.model.record.config["teacher"]
+                    seconds, teacher = time.perf_counter() - start, tagger.model.metadata.config["teacher"]
                     scores = [100 * nerwin.evaluate(tagger, file).f1 for file in files]
                     rows.append([*scores, 100 * teacher.get("agreement", float("nan")), seconds])
                     print_row(f"{part}, {preset}, seed {seed}", *rows[-1])

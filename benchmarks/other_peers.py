@@ -7,7 +7,7 @@ from itertools import chain
 
 from common import f1_of_tags, write_columns
 
-from nerwin.distillation.teacher import Teacher
+from nerwin.tools.distill.teacher import Teacher
 
 BERT = "dslim/bert-base-NER"
 

@@ -7,8 +7,8 @@ import zipfile
 from itertools import chain
 from pathlib import Path
 
-from nerwin.text.conventions import Conventions
-from nerwin.text.tokenizer import Tokenizer
+from nerwin.tokenize.rules import TokenizerRules
+from nerwin.tokenize.tokenizer import Tokenizer
 
 CORPORA = ("reuters", "abc", "state_union")
 _PART = re.compile(r"\n[ \t]*\n\s*")
@@ -35,7 +35,7 @@ def _files(folder):
 
 def write_inputs(texts, folder):
     """Returns the path for each input kind, and the number of tokens."""
-    tokens = Tokenizer(Conventions()).cut(texts)
+    tokens = Tokenizer(TokenizerRules()).tokenize(texts)
     sentences = list(tokens.sentences())
     paths = {
         kind: Path(folder, f"prose.{kind}") for kind in ("text", "lines", "tokens", "conll", "jsonl", "csv")

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 import nerwin
-from nerwin.formats.corpora import read_corpus
-from nerwin.tagging.tagger import Tagger
-from nerwin.text.arrays import bounds_of
-from nerwin.text.tokens import Spans, Tokens
+from nerwin.api.tagger import Tagger
+from nerwin.data.arrays import bounds_of
+from nerwin.data.tokens import Spans, Tokens
+from nerwin.io.corpora import read_corpus
 
 # The corpus to train on, and the corpus to tag.
 CASES = [("conll2003", "uner-en-ewt"), ("uner-da-ddt", "uner-da-ddt"), ("resume", "resume")]

@@ -18,7 +18,7 @@ from pyspark.sql import SparkSession
 
 import nerwin
 from nerwin.integrations.spark import with_entities
-from nerwin.text.tokenizer import Tokenizer
+from nerwin.tokenize.tokenizer import Tokenizer
 
 
 def local_cluster(executors):
@@ -51,7 +51,7 @@ def main():
     arguments.add_argument("--runs", type=int, default=3)
     options = arguments.parse_args()
     texts = prose.documents(options.nltk_data)[: options.documents]
-    tokens = len(Tokenizer(nerwin.load(options.model).model.conventions).cut(texts))
+    tokens = len(Tokenizer(nerwin.load(options.model).model.rules).tokenize(texts))
 
     def plain():
         return list(nerwin.load(options.model).tag_many(texts))

@@ -41,8 +41,8 @@ from common import (
 )
 
 import nerwin
-from nerwin.formats.inputs import INPUT_KINDS
-from nerwin.formats.writers import OUTPUT_KINDS
+from nerwin.io.documents import INPUT_KINDS
+from nerwin.io.writers import OUTPUT_KINDS
 
 NERWIN = [str(Path(sys.executable).with_name("nerwin"))]
 CRFSUITE = [sys.executable, crfsuite_peer.__file__]
@@ -84,7 +84,7 @@ def paired(commands, runs, cores=1):
     ]
 
 
-class Bench:
+class TrialRunner:
     def __init__(self, options, folder):
         self.options, self.folder, self.runs = options, Path(folder), options.runs
         self.conll = Splits(options.corpora / "conll2003")
@@ -334,7 +334,7 @@ def main():
     options = arguments.parse_args()
     compileall.compile_dir(Path(nerwin.__file__).parent, quiet=1)  # as installing it does
     with TemporaryDirectory() as folder:
-        bench = Bench(options, options.keep or folder)
+        bench = TrialRunner(options, options.keep or folder)
         for part in options.parts:
             getattr(bench, part)()
 

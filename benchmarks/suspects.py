@@ -21,9 +21,9 @@ import numpy as np
 from common import Splits, config, parser, print_header, print_row, write_columns
 
 import nerwin
-from nerwin.formats.corpora import read_corpus
-from nerwin.text.labels import labels_of
-from nerwin.text.tokens import Spans
+from nerwin.data.labels import labels_of
+from nerwin.data.tokens import Spans
+from nerwin.io.corpora import read_corpus
 
 PLANTED = 200
 
@@ -53,7 +53,7 @@ def boundaries(corpus, count, rng):
 def added(corpus, count, rng):
     spans, tokens = corpus.spans, corpus.tokens
     outside = labels_of(spans, len(tokens)) == 0
-    capitalised = outside & np.array([word.istitle() for word in tokens.lexicon.words])[tokens.ids]
+    capitalised = outside & np.array([word.istitle() for word in tokens.vocab.words])[tokens.ids]
     starts = rng.choice(np.flatnonzero(capitalised if capitalised.sum() > count else outside), count, False)
     columns = list(map(np.append, spans[:3], (starts, starts + 1, rng.choice(spans.types, count))))
     return Spans(*(column[columns[0].argsort()] for column in columns), spans.names), starts

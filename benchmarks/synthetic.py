@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from common import write_columns
 
-from nerwin.formats.writers.conll import column_pieces
-from nerwin.text.tokens import Spans
+from nerwin.data.tokens import Spans
+from nerwin.io.writers.conll import column_pieces
 
 
 def grown(corpus, size, path):
     """Copies of the corpus with rare words respelled, so that the vocabulary keeps growing."""
     tokens, rng = corpus.tokens, np.random.default_rng(0)
-    words, counts = np.array(tokens.lexicon.words, object), np.bincount(tokens.ids)
+    words, counts = np.array(tokens.vocab.words, object), np.bincount(tokens.ids)
     with path.open("w", encoding="utf-8") as file:
         for copy in range(round(size / len(tokens))):
             changed = (counts < 3) & (rng.random(len(words)) < 0.7 / (copy + 1) ** 0.4)

@@ -16,7 +16,7 @@ from common import PRESETS, Splits, config, parser, print_header, print_row
 
 import nerwin
 from nerwin.config import load_config
-from nerwin.runs.tuning.report import changes
+from nerwin.tools.tune.report import changes
 
 
 def f1_on_test(splits, path, overrides, seed):
@@ -38,7 +38,7 @@ def run(splits, options):
         began = time.perf_counter()
         subprocess.run([sys.executable, "-m", "nerwin", *map(str, command)], check=True, capture_output=True)
         seconds = time.perf_counter() - began
-        changed = changes(load_config(start).recipe, load_config(tuned).recipe)
+        changed = changes(load_config(start).hyperparameters, load_config(tuned).hyperparameters)
         before = mean_f1(splits, start, overrides, options.seeds)
         after = mean_f1(splits, tuned, [], options.seeds) if changed else before
     return [seconds, before, after, after - before], changed or "nothing"

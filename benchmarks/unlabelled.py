@@ -7,8 +7,8 @@ import nltk
 import prose
 from nltk.corpus import brown, conll2000, ieer, masc_tagged, rte
 
-from nerwin.text.conventions import Conventions
-from nerwin.text.tokenizer import Tokenizer
+from nerwin.tokenize.rules import TokenizerRules
+from nerwin.tokenize.tokenizer import Tokenizer
 
 _TREEBANK = {"``": '"', "''": '"', "-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}"}
 
@@ -19,7 +19,9 @@ def write_sentences(nltk_data, path):
     raw = [html.unescape(text) for text in prose.documents(nltk_data)]
     raw += [re.sub("<[^>]*>", "", text) for text in re.findall("(?s)<TEXT>(.*?)</TEXT>", ieer.raw())]
     raw += [text for pair in rte.pairs(rte.fileids()) for text in (pair.text, pair.hyp)]
-    sentences = list(Tokenizer(Conventions()).cut([re.sub("``|''", '"', text) for text in raw]).sentences())
+    sentences = list(
+        Tokenizer(TokenizerRules()).tokenize([re.sub("``|''", '"', text) for text in raw]).sentences()
+    )
     for corpus in (brown, conll2000, masc_tagged):
         sentences += [[_TREEBANK.get(word, word) for word in words] for words in corpus.sents()]
     path.write_text("".join(" ".join(words) + "\n" for words in sentences), "utf-8")

@@ -7,15 +7,15 @@ tagger.tag("Ada flew to Paris.")
 TYPE_CHECKING = False  # spares start-up the import of `typing`
 if TYPE_CHECKING:
     from nerwin.api import distill, evaluate, evaluate_predictions, find_suspects, load, train, tune
+    from nerwin.api.tag_files import tag_files
+    from nerwin.api.tagger import Tagger
+    from nerwin.data.entities import Entity
     from nerwin.errors import NerwinError, NerwinWarning
     from nerwin.evaluation.analysis import Evaluation
     from nerwin.evaluation.scores import Scores
-    from nerwin.evaluation.suspects import Suspect
-    from nerwin.formats.layout_options import LayoutOptions
-    from nerwin.runs.tuning import Tuning
-    from nerwin.tagging.pipeline import tag_files
-    from nerwin.tagging.tagger import Tagger
-    from nerwin.text.entities import Entity
+    from nerwin.io.layout_options import LayoutOptions
+    from nerwin.tools.label_errors.ranking import Suspect
+    from nerwin.tools.tune import Tuning
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,15 +25,15 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = {
-    "Entity": "text.entities",
+    "Entity": "data.entities",
     "Evaluation": "evaluation.analysis",
-    "LayoutOptions": "formats.layout_options",
+    "LayoutOptions": "io.layout_options",
     "NerwinError": "errors",
     "NerwinWarning": "errors",
     "Scores": "evaluation.scores",
-    "Suspect": "evaluation.suspects",
-    "Tuning": "runs.tuning",
-    "tag_files": "tagging.pipeline",
+    "Suspect": "tools.label_errors.ranking",
+    "Tuning": "tools.tune",
+    "tag_files": "api.tag_files",
 }
 
 

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from nerwin.errors import NerwinWarning
-from nerwin.text.terminal import printable
+from nerwin.terminal import printable
 
 _LOGGER = logging.getLogger("nerwin")
 

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -47,3 +49,21 @@ def model_path(tmp_path_factory):
 def private_cache(tmp_path, monkeypatch):
     """Tests leave the user's cache of vectors alone."""
     monkeypatch.setenv("NERWIN_CACHE", str(tmp_path / "cache"))
+
+
+def write_corpus(path, *sentences):
+    """`Ada/PER flew` -> a column file."""
+    rows = (
+        "".join(f"{w.split('/')[0]}\t{'B-' + w.split('/')[1] if '/' in w else 'O'}\n" for w in s.split())
+        for s in sentences
+    )
+    Path(path).write_text("\n".join(rows), "utf-8")
+    return str(path)
+
+
+def imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "nerwin", *map(str, arguments)]
+    lines = subprocess.run(
+        command, input="Ada", capture_output=True, text=True, check=True
+    ).stderr.splitlines()
+    return {line.rpartition("|")[2].strip() for line in lines}

@@ -1,54 +1,62 @@
 import ast
-import configparser
-import subprocess
-import sys
+from graphlib import TopologicalSorter
 
-from conftest import ROOT
+from conftest import ROOT, imported_by
 
 LAYERS = [
     "cli",
     "integrations",
     "api",
-    "runs",
+    "tools",
     "config",
-    "distillation",
     "training",
     "evaluation",
+    "embeddings",
+    "io",
     "tagging",
     "model",
-    "formats",
+    "features",
+    "tokenize",
+    "data",
+    "files",
+    "gzipped",
     "messages",
-    "text",
+    "terminal",
     "options",
     "errors",
 ]
 
 
+def imports():
+    """For each module, the nerwin modules that it imports: also late, or only for type checking."""
+    paths = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in (ROOT / "nerwin").rglob("*.py")
+    }
+    found = {name: set() for name in paths if name not in ("nerwin", "nerwin.__main__")}
+    for name, imported in found.items():
+        for node in ast.walk(ast.parse(paths[name].read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                members = (f"{node.module}.{member.name}" for member in node.names)
+                imported |= {member if member in paths else node.module for member in members}
+            elif isinstance(node, ast.Import):
+                imported |= {member.name for member in node.names}
+        imported.intersection_update(found)
+    return found
+
+
 def test_imports_run_down_the_layers():
-    upward = []
-    for path in (ROOT / "nerwin").rglob("*.py"):
-        layer = path.relative_to(ROOT / "nerwin").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if layer[0] != "_" and isinstance(node, ast.ImportFrom) and node.module.startswith("nerwin."):
-                upward += [(path.name, node.module)] * (
-                    LAYERS.index(node.module.split(".")[1]) < LAYERS.index(layer)
-                )
-    assert upward == []
+    def layer(module):
+        return LAYERS.index(module.split(".")[1])
+
+    assert [
+        (name, other) for name, own in imports().items() for other in own if layer(other) < layer(name)
+    ] == []
 
 
-def test_every_package_is_installed():
-    setup = configparser.ConfigParser()
-    setup.read(ROOT / "setup.cfg")
-    found = {".".join(path.parent.relative_to(ROOT).parts) for path in (ROOT / "nerwin").rglob("__init__.py")}
-    assert set(setup["options"]["packages"].split()) == found | {"nerwin.presets"}
-
-
-def imported_by(*arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "nerwin", *map(str, arguments)]
-    lines = subprocess.run(
-        command, input="Ada", capture_output=True, text=True, check=True
-    ).stderr.splitlines()
-    return {line.rpartition("|")[2].strip() for line in lines}
+def test_no_modules_import_each_other():
+    graph = imports()
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
 
 
 def test_slow_imports_wait_until_they_are_needed(model_path):

@@ -12,8 +12,8 @@ import click
 
 from nerwin import __version__
 from nerwin.errors import NerwinError, suggest
-from nerwin.model.blas import one_blas_thread
-from nerwin.text.terminal import printable
+from nerwin.tagging.blas import one_blas_thread
+from nerwin.terminal import printable
 
 COMMANDS = ("init", "check", "train", "tag", "eval", "tune", "distill", "info", "convert")
 # An argument names a file, and so does an option with one of these words for its value.

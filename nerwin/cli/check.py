@@ -4,7 +4,7 @@ import click
 
 from nerwin.cli.common import encoding_option, json_option, show
 from nerwin.cli.layout import layout_options
-from nerwin.formats.corpora import KINDS, LayoutOptions, read_corpus
+from nerwin.io.corpora import KINDS, LayoutOptions, read_corpus
 
 SHOWN_SUSPECTS = 50
 
@@ -49,7 +49,7 @@ def command(
       nerwin check train.conll dev.conll test.conll
       nerwin check train.conll --suspects
     """
-    from nerwin.evaluation.check_report import check_report, report_lines, suspect_lines
+    from nerwin.tools.check import check_report, report_lines, suspect_lines
 
     if (top or workers) and not suspects:
         raise click.UsageError("--top and --workers go with --suspects")
@@ -58,9 +58,9 @@ def command(
     if not as_json:
         show("\n".join(report_lines(report)))
     if suspects:
-        from nerwin.runs.suspects import suspects_of
+        from nerwin.data.corpus import join
         from nerwin.tagging.workers import allowed_cpus
-        from nerwin.text.corpus import join
+        from nerwin.tools.label_errors.folds import suspects_of
         from nerwin.training.progress import Printer
 
         corpus = join([reading.corpus for reading in readings.values()])

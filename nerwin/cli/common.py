@@ -6,8 +6,8 @@ import shlex
 
 import click
 
-from nerwin.formats.inputs import INPUT_KINDS
-from nerwin.text.terminal import printable
+from nerwin.io.documents import INPUT_KINDS
+from nerwin.terminal import printable
 
 encoding_option = click.option(
     "--encoding",

@@ -3,10 +3,10 @@ import click
 from nerwin.cli.common import encoding_option, say, warn
 from nerwin.cli.layout import layout_options
 from nerwin.errors import ConfigError, place
-from nerwin.formats.corpora import KINDS, LayoutOptions, read_corpus
-from nerwin.formats.files import STANDARD_STREAM, check_not_input, check_writable, writing
-from nerwin.formats.layout_options import SCHEME_NAMES
-from nerwin.text.terminal import printable
+from nerwin.files import STANDARD_STREAM, check_not_input, check_writable, writing
+from nerwin.io.corpora import KINDS, LayoutOptions, read_corpus
+from nerwin.io.layout_options import SCHEME_NAMES
+from nerwin.terminal import printable
 
 KIND = click.Choice(KINDS, case_sensitive=False)
 
@@ -42,8 +42,8 @@ def command(
       nerwin convert export.json --to conll --output train.conll
       nerwin convert train.conll --to conll --scheme iobes
     """
-    from nerwin.formats.convert import converted, merged_spans
-    from nerwin.model.file import check_not_model_or_corpus
+    from nerwin.model.serialization import check_not_model_or_corpus
+    from nerwin.tools.convert import converted, merged_spans
 
     if scheme and output_kind != "conll":
         raise ConfigError(f"--scheme is for --to conll; {output_kind} holds spans, not tags")

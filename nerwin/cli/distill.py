@@ -4,7 +4,7 @@ from nerwin.cli.common import encoding_option, input_kind_option, text_field_opt
 from nerwin.cli.layout import layout_options
 from nerwin.cli.saving import check_output, save_and_report
 from nerwin.errors import ConfigError, excerpt
-from nerwin.formats.layout_options import LayoutOptions
+from nerwin.io.layout_options import LayoutOptions
 
 
 @click.command("distill", short_help="Train a model on text that a transformer labels.")
@@ -70,9 +70,9 @@ def command(
 
     from nerwin.config import load_student_config
     from nerwin.config.presets import preset_path
-    from nerwin.formats.inputs import InputOptions
-    from nerwin.model.file import model_path
-    from nerwin.runs.distill import Request, distill_model
+    from nerwin.io.documents import InputOptions
+    from nerwin.model.serialization import model_path
+    from nerwin.tools.distill import Request, distill_model
     from nerwin.training.progress import Printer
 
     if config_path and preset:

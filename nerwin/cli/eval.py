@@ -8,13 +8,13 @@ import click
 from nerwin.cli.common import encoding_option, json_option, model_option, say, show, warn
 from nerwin.cli.layout import layout_options
 from nerwin.errors import ConfigError
-from nerwin.formats.corpora import KINDS, LayoutOptions
-from nerwin.formats.files import NLTK_PREFIX
+from nerwin.files import NLTK_PREFIX
+from nerwin.io.corpora import KINDS, LayoutOptions
 
 if TYPE_CHECKING:
     from nerwin.evaluation.analysis import Evaluation
-    from nerwin.evaluation.runs import NamedTagger
-    from nerwin.model.model import Record
+    from nerwin.model.model import ModelMetadata
+    from nerwin.tools.evaluate import NamedTagger
 
 
 @click.command("eval", short_help="Score a model, and show what it gets wrong.")
@@ -55,8 +55,8 @@ def command(
       nerwin eval test.conll --model new.nerwin --against old.nerwin
       nerwin eval test.conll --predictions theirs.conll --strict
     """
-    from nerwin.evaluation.runs import Evaluator
-    from nerwin.formats.pages import check_page_path, write_page
+    from nerwin.io.pages import check_page_path, write_page
+    from nerwin.tools.evaluate import Evaluator
 
     if predictions is not None and model is not None:
         raise ConfigError("give --model or --predictions, not both; --against MODEL compares the two")
@@ -68,7 +68,7 @@ def command(
     elif file is not None:
         evaluation = evaluator.of_model(_load(model), [file])
     else:
-        record = (named := _load(model)).tagger.model.record
+        record = (named := _load(model)).tagger.model.metadata
         if not (paths := _configured_files(record)):
             return _show_stored(record, as_json, needs_file=any((strict, errors, html, against)))
         data = record.config.get("data") or {}
@@ -86,8 +86,8 @@ def command(
 
 def _load(path: str | None) -> "NamedTagger":
     import nerwin
-    from nerwin.evaluation.runs import NamedTagger
-    from nerwin.model.file import model_path
+    from nerwin.model.serialization import model_path
+    from nerwin.tools.evaluate import NamedTagger
 
     return NamedTagger(model_path(path), nerwin.load(path))
 
@@ -103,7 +103,7 @@ def _show(evaluation: "Evaluation", as_json: bool, errors: bool) -> None:
         show("\n\n".join(filter(None, ["\n".join(map(format_mistake, mistakes)), str(evaluation)])))
 
 
-def _configured_files(record: "Record") -> list[str]:
+def _configured_files(record: "ModelMetadata") -> list[str]:
     """The model's test data if it is at hand, else its dev data."""
     from nerwin.model.data_paths import found_again
 
@@ -122,10 +122,10 @@ def _is_at_hand(path: str) -> bool:
     return path.startswith(NLTK_PREFIX) or Path(path).is_file() or Path(path).is_dir()
 
 
-def _show_stored(record: "Record", as_json: bool, needs_file: bool) -> None:
-    from nerwin.evaluation.model_report import interval_text
+def _show_stored(record: "ModelMetadata", as_json: bool, needs_file: bool) -> None:
     from nerwin.evaluation.report import format_scores
     from nerwin.evaluation.scores import Scores
+    from nerwin.tools.info import interval_text
 
     splits = ("test", "dev", "cross-validated", "held-out")
     stored = next((split for split in splits if split in record.scores), None)

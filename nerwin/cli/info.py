@@ -15,8 +15,8 @@ def command(model: str | None, as_json: bool) -> None:
     """
     import json
 
-    from nerwin.evaluation.model_report import format_model_report, model_report
-    from nerwin.model.file import model_path
+    from nerwin.model.serialization import model_path
+    from nerwin.tools.info import format_model_report, model_report
 
     report = model_report(model_path(model))
     show(json.dumps(report, indent=2, ensure_ascii=False) if as_json else format_model_report(report))

@@ -3,7 +3,7 @@ import click
 from nerwin.cli.common import encoding_option, quoted, say, show, warn
 from nerwin.cli.layout import layout_options
 from nerwin.errors import ConfigError
-from nerwin.formats.layout_options import LayoutOptions
+from nerwin.io.layout_options import LayoutOptions
 
 
 def _complete_preset(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
@@ -47,10 +47,10 @@ def command(
     from pathlib import Path
 
     from nerwin.config.presets import config_text
-    from nerwin.evaluation.checks import serious_problems, type_counts
-    from nerwin.formats.corpora import read_corpus
-    from nerwin.formats.files import STANDARD_STREAM, check_writable, writing
-    from nerwin.runs.preparation import check_trainable
+    from nerwin.files import STANDARD_STREAM, check_writable, writing
+    from nerwin.io.corpora import read_corpus
+    from nerwin.tools.check import serious_problems, type_counts
+    from nerwin.tools.train.preparation import check_trainable
 
     paths = {split: path for split, path in (("train", train), ("dev", dev), ("test", test)) if path}
     if STANDARD_STREAM in paths.values():

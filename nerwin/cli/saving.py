@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def check_output(path: str, inputs: Iterable[str]) -> None:
-    from nerwin.formats.files import STANDARD_STREAM, check_not_input, check_writable
+    from nerwin.files import STANDARD_STREAM, check_not_input, check_writable
     from nerwin.model.container import check_replaceable
 
     if path == STANDARD_STREAM:
@@ -22,13 +22,13 @@ def check_output(path: str, inputs: Iterable[str]) -> None:
 
 
 def save_and_report(model: "Model", path: str) -> None:
-    from nerwin.evaluation.model_report import score_lines
     from nerwin.model.container import is_model_file
-    from nerwin.model.file import model_path, save_model
+    from nerwin.model.serialization import model_path, save_model
+    from nerwin.tools.info import score_lines
 
     replacement = ", replacing the earlier model" if is_model_file(path) else ""
     save_model(model, path)
-    for line in score_lines(model.record.scores, model.record.config):
+    for line in score_lines(model.metadata.scores, model.metadata.config):
         show(line)
     say(f"Saved {path}{replacement}. Tag text with:")
     show("nerwin tag" + ("" if path == model_path() else f" --model {quoted(path)}") + " file.txt")

@@ -5,8 +5,8 @@ import click
 from nerwin.cli.common import encoding_option, input_kind_option, model_option, say, text_field_option
 from nerwin.cli.layout import layout_options
 from nerwin.errors import DataError
-from nerwin.formats.layout_options import LayoutOptions
-from nerwin.formats.writers import OUTPUT_KINDS
+from nerwin.io.layout_options import LayoutOptions
+from nerwin.io.writers import OUTPUT_KINDS
 
 
 @click.command("tag", short_help="Find the entities in text.")
@@ -73,10 +73,10 @@ def command(
       nerwin tag articles/ --uncertain 100 --to label-studio --output tasks.json
     """
     import nerwin
-    from nerwin.formats.files import check_not_input
+    from nerwin.api.tag_files import describe_skipped, tag_files
+    from nerwin.files import check_not_input
     from nerwin.messages import shows_notes
-    from nerwin.model.file import model_path
-    from nerwin.tagging.pipeline import describe_skipped, tag_files
+    from nerwin.model.serialization import model_path
 
     check_not_input(output, [model_path(model)])
     tagger = nerwin.load(model)

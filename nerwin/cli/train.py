@@ -32,10 +32,10 @@ def command(config_path: str, overrides: tuple[str, ...], output: str | None, en
     from contextlib import closing
 
     from nerwin.config import load_config
-    from nerwin.formats.files import copies_of_output
+    from nerwin.files import copies_of_output
     from nerwin.model.container import is_model_file
-    from nerwin.model.file import model_path
-    from nerwin.runs.train import train_model
+    from nerwin.model.serialization import model_path
+    from nerwin.tools.train.run import train_model
     from nerwin.training.progress import Printer
 
     config = load_config(config_path, [*overrides, *([f"data.encoding={encoding}"] if encoding else [])])

@@ -50,10 +50,10 @@ def command(
       nerwin tune --config nerwin.yaml --grid loss,regularizer
     """
     from nerwin.config import load_config
-    from nerwin.formats.files import STANDARD_STREAM, writing
-    from nerwin.runs.tuning import compare_choices, tune_config
-    from nerwin.runs.tuning.report import config_text
+    from nerwin.files import STANDARD_STREAM, writing
     from nerwin.tagging.workers import MOST_BY_DEFAULT, allowed_cpus
+    from nerwin.tools.tune import compare_choices, tune_config
+    from nerwin.tools.tune.report import config_text
     from nerwin.training.progress import Printer
 
     config = load_config(config_path, [*overrides, *([f"data.encoding={encoding}"] if encoding else [])])
@@ -78,8 +78,8 @@ def command(
 def _check_output(path: str, config_path: str, is_named: bool) -> None:
     from pathlib import Path
 
-    from nerwin.formats.files import check_not_input, check_writable, reading
-    from nerwin.runs.tuning.report import HEADING
+    from nerwin.files import check_not_input, check_writable, reading
+    from nerwin.tools.tune.report import HEADING
 
     check_writable(path)
     check_not_input(path, [config_path])

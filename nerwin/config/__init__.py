@@ -9,7 +9,7 @@ from nerwin.config.schema import Config
 from nerwin.config.settings import Settings
 from nerwin.config.validation import validate
 from nerwin.errors import ConfigError
-from nerwin.formats.files import STANDARD_STREAM
+from nerwin.files import STANDARD_STREAM
 
 __all__ = ["Config", "ConfigSource", "load_config", "load_student_config"]
 

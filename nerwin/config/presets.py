@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nerwin.errors import ConfigError, excerpt, suggest
-from nerwin.formats.files import relative_path
+from nerwin.files import relative_path
 
 _DATA_SECTION = re.compile(r"^data:.*\n(?: .*\n)+", re.MULTILINE)
 

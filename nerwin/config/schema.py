@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from nerwin.formats.layout_options import LayoutOptions
+from nerwin.embeddings.reduction import EmbeddingOptions
+from nerwin.io.layout_options import LayoutOptions
 from nerwin.model.network import ModelOptions
 from nerwin.options import option
-from nerwin.text.conventions import TokenizerOptions
+from nerwin.tokenize.rules import TokenizerOptions
 from nerwin.training.losses import LOSSES, Loss, MaxMargin
-from nerwin.training.options import Recipe, TrainingOptions
-from nerwin.training.pretrained import EmbeddingOptions
+from nerwin.training.options import Hyperparameters, TrainingOptions
 from nerwin.training.regularizers import L2, REGULARIZERS, Regularizer
 
 
@@ -61,8 +61,8 @@ class Config:
     output: str | None = option(None, "Where `nerwin train` saves the model.")
 
     @property
-    def recipe(self) -> Recipe:
-        return Recipe(self.model, self.loss, self.regularizer, self.training)
+    def hyperparameters(self) -> Hyperparameters:
+        return Hyperparameters(self.model, self.loss, self.regularizer, self.training)
 
     @property
     def inputs(self) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nerwin.errors import ConfigError, DataError, excerpt, place
-from nerwin.formats.files import ENCODING_ADVICE, read_pieces
+from nerwin.files import ENCODING_ADVICE, read_pieces
 
 if TYPE_CHECKING:
     import yaml

@@ -12,7 +12,7 @@ from typing import Any, NoReturn, get_args, get_origin
 from nerwin.config.schema import Config
 from nerwin.config.settings import SHORT, Key, Settings
 from nerwin.errors import ConfigError, excerpt, suggest
-from nerwin.formats.files import NLTK_PREFIX, STANDARD_STREAM, find_codec
+from nerwin.files import NLTK_PREFIX, STANDARD_STREAM, find_codec
 from nerwin.options import Rule
 
 NAMED_SOURCES = ("hub:", "spacy:", NLTK_PREFIX)

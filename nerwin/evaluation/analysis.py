@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nerwin.evaluation.checks import SERIOUS_SHARING
+from nerwin.data.arrays import Bools
+from nerwin.data.corpus import Corpus, renamed
+from nerwin.data.tokens import Spans
 from nerwin.evaluation.mistakes import KINDS, RIGHT, Mistake, Outcomes
 from nerwin.evaluation.resampling import Difference, Interval, Resampler
 from nerwin.evaluation.scores import Scores, score
 from nerwin.model.model import Model
-from nerwin.text.arrays import Bools
-from nerwin.text.corpus import Corpus, renamed
-from nerwin.text.tokens import Spans
+from nerwin.tools.check import SERIOUS_SHARING
 
 
 class System(NamedTuple):
@@ -97,9 +97,9 @@ def analyse(gold: Corpus, system: System, rival: System | None, notices: Sequenc
     names = sorted({*gold.spans.names, *(name for one in systems for name in one.spans.names)})
     gold, predicted = replace(gold, spans=renamed(gold.spans, names)), renamed(system.spans, names)
     scores, outcomes, resampler = score(gold.spans, predicted), Outcomes(gold, predicted), Resampler(gold)
-    memory = system.model and system.model.memory
+    memory = system.model and system.model.hashes
     overlaps = [
-        one.model.memory.share_seen(gold) if one.model and one.model.memory else None for one in systems
+        one.model.hashes.share_seen(gold) if one.model and one.model.hashes else None for one in systems
     ]
     seen, unseen = (_recall(outcomes, among) for among in memory.recall(gold)[0]) if memory else (None, None)
     against = None

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nerwin.data.arrays import Ints
+from nerwin.data.corpus import Corpus, locations
+from nerwin.data.tokens import Spans
 from nerwin.evaluation.scores import pair_up
-from nerwin.text.arrays import Ints
-from nerwin.text.corpus import Corpus
-from nerwin.text.locations import locations
-from nerwin.text.tokens import Spans
 
 KINDS = ("wrong_type", "wrong_boundary", "missed", "spurious")
 WRONG_TYPE, WRONG_BOUNDARY, MISSED, SPURIOUS, RIGHT = range(5)

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from nerwin.evaluation.analysis import Evaluation
 from nerwin.evaluation.mistakes import KINDS, Mention
 from nerwin.evaluation.report import Cell, Table, error_table, findings, kind_name, percent, score_table
-from nerwin.formats.pages import Marker, escaped, location, opening
+from nerwin.io.pages import Marker, escaped, location, opening
 
 MOST_MISTAKES = 10_000
 _LEFT, _RIGHT, _TOP, _BOTTOM = 48, 308, 10, 120  # of a curve's plot, in a picture of 320 by 140
@@ -67,11 +67,11 @@ def _filed_under(kind: str, gold: Iterable[str], predicted: Iterable[str]) -> st
 
 def _training(evaluation: Evaluation) -> Iterator[str]:
     model = evaluation.system.model
-    if not (model and (epochs := model.record.epochs)):
+    if not (model and (epochs := model.metadata.epochs)):
         return
-    split = "held-out" if {"held-out", "cross-validated"} & model.record.scores.keys() else "dev"
+    split = "held-out" if {"held-out", "cross-validated"} & model.metadata.scores.keys() else "dev"
     yield '<h2>Training</h2><div class="curves">'
-    is_taught = "agreement" in (model.record.config.get("teacher") or {})
+    is_taught = "agreement" in (model.metadata.config.get("teacher") or {})
     title = "Agreement with the teacher" if is_taught else f"F1 on {split} data"
     yield _curve(title, [100 * epoch["f1"] for epoch in epochs])
     yield _curve("Loss", [epoch["loss"] for epoch in epochs])

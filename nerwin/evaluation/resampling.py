@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nerwin.data.arrays import Floats, Ints
+from nerwin.data.corpus import Corpus
+from nerwin.data.tokens import Spans
 from nerwin.evaluation.scores import are_right
-from nerwin.text.arrays import Floats, Ints
-from nerwin.text.corpus import Corpus
-from nerwin.text.tokens import Spans
 
 ROUNDS = 2000
 ENOUGH_DOCUMENTS = 20

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from nerwin.text.arrays import Bools, Ints
-from nerwin.text.corpus import renamed
-from nerwin.text.tokens import Spans
+from nerwin.data.arrays import Bools, Ints
+from nerwin.data.corpus import renamed
+from nerwin.data.tokens import Spans
 
 
 @dataclass(frozen=True)

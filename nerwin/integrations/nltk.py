@@ -9,8 +9,8 @@ from nltk import Tree
 from nltk.chunk import ChunkParserI, ChunkScore
 
 from nerwin.api import load
+from nerwin.api.tagger import Tagger, refuse_table
 from nerwin.errors import ConfigError, suggest
-from nerwin.tagging.tagger import Tagger, refuse_table
 
 Token = str | Sequence[str]  # a word, or a word and its POS tag
 

@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from nerwin.api import load
+from nerwin.api.tagger import Tagger
+from nerwin.data.entities import Entity
 from nerwin.errors import ModelError, install_advice
-from nerwin.model.file import DEFAULT_PATH, model_path
-from nerwin.tagging.tagger import Tagger
-from nerwin.text.entities import Entity
+from nerwin.model.serialization import DEFAULT_PATH, model_path
 
 try:
     from spacy.language import Language
@@ -61,7 +61,7 @@ class Component:
         model = self.tagger.model
         Path(path).mkdir(exist_ok=True)
         # The way from here to the dev and test files would only give away the author's folders.
-        Tagger(replace(model, record=replace(model.record, data={}))).save(Path(path, DEFAULT_PATH))
+        Tagger(replace(model, metadata=replace(model.metadata, data={}))).save(Path(path, DEFAULT_PATH))
 
     def from_disk(self, path: str | os.PathLike[str], *, exclude: Iterable[str] = ()) -> Self:
         self._tagger = load(Path(path, DEFAULT_PATH))

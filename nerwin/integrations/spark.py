@@ -3,8 +3,8 @@
 import os
 
 from nerwin.api import load
+from nerwin.api.tagger import Tagger
 from nerwin.errors import ConfigError, install_advice, suggest
-from nerwin.tagging.tagger import Tagger
 
 try:
     import pandas as pd

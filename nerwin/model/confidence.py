@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from nerwin.text.arrays import Floats, Ints
-from nerwin.text.tokens import Spans
+from nerwin.data.arrays import Floats, Ints
+from nerwin.data.tokens import Spans
 
 
-def best_rivals(scores: Floats, labels: Ints) -> tuple[Ints, Floats]:
+def runner_ups(scores: Floats, labels: Ints) -> tuple[Ints, Floats]:
     """For each row, the best-scoring other label, and the given label's lead over it."""
     starts = np.arange(0, scores.size, scores.shape[1])
     cells, others = starts + labels, scores.copy()
@@ -20,7 +20,7 @@ def weakest_leads(scores: Floats, labels: Ints, spans: Spans) -> Floats:
     inside = labels.nonzero()[0]
     if not len(inside):
         return np.zeros(0, np.float32)
-    _, leads = best_rivals(scores.take(inside, axis=0), labels.take(inside))
+    _, leads = runner_ups(scores.take(inside, axis=0), labels.take(inside))
     return np.minimum.reduceat(leads, inside.searchsorted(spans.starts))
 
 

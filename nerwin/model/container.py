@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nerwin.errors import ConfigError, ModelError
-from nerwin.formats.files import replacing
+from nerwin.files import replacing
 from nerwin.model.migration import from_format_1
 
 FORMAT_VERSION = 2

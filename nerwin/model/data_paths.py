@@ -9,7 +9,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from nerwin.formats.files import relative_path
+from nerwin.files import relative_path
 
 _is_hash = re.compile("#[0-9a-f]{8}").fullmatch
 

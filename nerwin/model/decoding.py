@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nerwin.text.arrays import Floats, Ints, bounds_of, ranges
-from nerwin.text.labels import BEGIN, END, INSIDE, OUTSIDE, ROLES, label_count
-from nerwin.text.tokens import Spans
+from nerwin.data.arrays import Floats, Ints, bounds_of, ranges
+from nerwin.data.labels import BEGIN, END, INSIDE, OUTSIDE, ROLES, label_count
+from nerwin.data.tokens import Spans
 
 
 class Decoder:

@@ -8,10 +8,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from nerwin.formats.json_values import is_too_deep
-from nerwin.formats.layout_options import LayoutOptions
-from nerwin.model.activations import ACTIVATIONS
-from nerwin.text.conventions import LONGEST_KNOWN_WORD, Conventions
+from nerwin.io.json_values import is_too_deep
+from nerwin.io.layout_options import LayoutOptions
+from nerwin.model.network import ACTIVATIONS
+from nerwin.tokenize.rules import LONGEST_KNOWN_WORD, TokenizerRules
 
 _MOST_TYPES, _MOST_TABLES, _LONGEST_NAME = 2000, 100, 1000  # far above what training writes
 
@@ -74,7 +74,7 @@ _CONTENT = {
     "gazetteer": _optional([str]),
     "discarded_matches_block": bool,
     "clips_terms": bool,
-    "conventions": {field.name: bool if field.type is bool else [str] for field in fields(Conventions)}
+    "conventions": {field.name: bool if field.type is bool else [str] for field in fields(TokenizerRules)}
     | {"known_words": [_short(str, LONGEST_KNOWN_WORD)], "punkt": _optional(_PUNKT)},
     "mention_weight": _WEIGHT,
     "calibration": [_WEIGHT],

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from nerwin.model.forms import Forms
-from nerwin.model.hashing import combined
-from nerwin.model.spelling import STARTS_UPPER
-from nerwin.text.arrays import Floats, Ints
-from nerwin.text.labels import ROLES
-from nerwin.text.tokens import Tokens
+from nerwin.data.arrays import Floats, Ints
+from nerwin.data.labels import ROLES
+from nerwin.data.tokens import Tokens
+from nerwin.features.forms import Forms
+from nerwin.features.hashing import combined
+from nerwin.features.spelling import STARTS_UPPER
 
 _DOUBT = 0.3  # added to the number of voters, so that one counts for less than many who agree
 

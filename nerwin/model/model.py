@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from nerwin.model.features import Featurizer
-from nerwin.model.memory import Memory
+from nerwin.features.featurizer import Featurizer
 from nerwin.model.network import Network
-from nerwin.text.conventions import Conventions
+from nerwin.model.training_hashes import TrainingHashes
+from nerwin.tokenize.rules import TokenizerRules
 
 
 @dataclass
-class Record:
+class ModelMetadata:
     config: dict[str, Any] = field(default_factory=dict)  # with file names in place of paths
     data: dict[str, list[str]] = field(default_factory=dict)  # the train, dev and test files
     # By split: "dev", "held-out", "cross-validated" or "test". Each may have an "f1_interval" of two shares.
@@ -25,9 +25,9 @@ class Model:
     types: list[str]
     featurizer: Featurizer
     network: Network
-    conventions: Conventions = field(default_factory=Conventions)
+    rules: TokenizerRules = field(default_factory=TokenizerRules)
     mention_weight: float = 0.0
     calibration: tuple[float, float] = (1.0, 0.0)
     fields: dict[str, str] = field(default_factory=dict)  # of the Label Studio export that it learned from
-    record: Record = field(default_factory=Record)
-    memory: Memory = field(default_factory=Memory)
+    metadata: ModelMetadata = field(default_factory=ModelMetadata)
+    hashes: TrainingHashes = field(default_factory=TrainingHashes)

@@ -6,10 +6,55 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerwin.model.activations import ACTIVATIONS
-from nerwin.model.features import ABSENT, Features
+from nerwin.data.arrays import Floats, Ints, distinct, owners
+from nerwin.features.featurizer import ABSENT, Features
 from nerwin.options import option
-from nerwin.text.arrays import Floats, Ints, distinct
+
+# MERGED: The hidden layer's functions, each beside its derivative.
+
+
+class Activation(NamedTuple):
+    apply: Callable[[Floats], Floats]  # may overwrite its input
+    slope: Callable[[Floats], Floats]  # of the output
+    scale_free: bool = False  # f(kz) = k f(z), so it can act on whole numbers of any step
+
+
+ACTIVATIONS = {
+    # numpy's maximum is four times as quick against an array as against a scalar.
+    "relu": Activation(
+        lambda z: np.maximum(z, np.zeros(z.shape, z.dtype), out=z),
+        lambda h: (h > 0).astype(h.dtype),
+        scale_free=True,
+    ),
+    "tanh": Activation(lambda z: np.tanh(z, out=z), lambda h: 1 - h * h),
+    # By way of tanh, which cannot overflow.
+    "sigmoid": Activation(lambda z: np.tanh(z / 2) / 2 + 0.5, lambda h: h * (1 - h)),
+}
+
+# MERGED: Sentences laid end to end with padding between, so that a window is a slice.
+
+PAD = 0
+
+
+class Windows(NamedTuple):
+    padded: Ints  # a word's number at each position, or PAD
+    firsts: Ints  # (tokens,) where each token's window starts
+    size: int
+
+    def words(self, tokens: Ints | slice) -> Ints:
+        """(windows, size)"""
+        return self.padded.take(self.firsts[tokens][:, None] + np.arange(self.size))
+
+
+def windows_of(words: Ints, sentence_bounds: Ints, size: int) -> Windows:
+    half = size // 2
+    firsts = np.arange(len(words))
+    if len(sentence_bounds) > 2:
+        firsts += owners(sentence_bounds) * half
+    padded = np.zeros(len(words) + half * len(sentence_bounds), words.dtype)
+    padded[half:][firsts] = words
+    return Windows(padded, firsts, size)
+
 
 Weights = dict[str, Floats]
 

@@ -1,172 +1,78 @@
-"""From files of text to a file of entities: what `nerwin tag` does."""
+"""The fast path: from the tokens of one vocab to spans and their scores."""
 
-import os
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
-from functools import partial
-from io import BufferedIOBase
-from itertools import chain
+from collections.abc import Iterator
+from itertools import pairwise
 
-from nerwin.errors import ConfigError, DataError, suggest
-from nerwin.formats.files import (
-    STANDARD_STREAM,
-    AnyPath,
-    check_writable,
-    extension,
-    path_list,
-    regular_file,
-    writing,
-)
-from nerwin.formats.inputs import KINDS_WITH_FIELDS, InputOptions, implied_kind
-from nerwin.formats.inputs.blocks import Block, read_blocks
-from nerwin.formats.inputs.documents import Documents
-from nerwin.formats.inputs.sources import input_files, total_bytes
-from nerwin.formats.layout_options import LayoutOptions
-from nerwin.formats.writers import EXPLAINED_KINDS, FOREIGN_EXTENSIONS, OUTPUT_KINDS, BaseWriter, writer_class
-from nerwin.messages import print_line
-from nerwin.model.file import check_not_model_or_corpus
-from nerwin.tagging.block_tagger import BlockTagger, Rendered
-from nerwin.tagging.progress import Progress
-from nerwin.tagging.tagger import Tagger
-from nerwin.tagging.workers import map_in_order
+import numpy as np
+
+from nerwin.data.arrays import Floats
+from nerwin.data.tokens import Spans, Tagged, Tokens, Vocab
+from nerwin.features.forms import Forms
+from nerwin.model.confidence import probabilities, weakest_leads
+from nerwin.model.decoding import Decoder
+from nerwin.model.mentions import mention_votes
+from nerwin.model.model import Model
+from nerwin.model.network import windows_of
+from nerwin.tagging.blas import one_blas_thread
+from nerwin.tagging.scorer import Lookup, WordTable
+
+_FEW_TOKENS = 100  # for so few, BLAS starts no threads, and limiting it would only cost time
+_BLOCK_SCORES = 1 << 20  # tokens times labels
 
 
-def tag_files(
-    tagger: Tagger,
-    paths: AnyPath | Sequence[AnyPath],
-    output: AnyPath = STANDARD_STREAM,
-    *,
-    input_kind: str | None = None,
-    output_kind: str | None = None,
-    text_field: str = "text",
-    encoding: str = "utf-8",
-    layout: LayoutOptions | None = None,
-    min_score: float = 0.0,
-    explain: bool = False,
-    uncertain: int | None = None,
-    workers: int | None = 1,
-    report: Callable[[str], None] = print_line,
-    progress_bar: bool = False,
-) -> int:
-    """Tag files and folders into `output`, and return how many records and files had to be skipped.
+class Pipeline:
+    """Holds caches, so it serves one thread at a time."""
 
-    Each of those is named to `report`. If there are any, an earlier `output` is kept and `DataError` raised.
-    Kinds follow the extensions unless given. `workers=None` picks a number to suit the input; with any
-    but 1, a script needs an `if __name__ == "__main__":` guard.
-    `explain` adds the reasons for each entity. `uncertain` writes only so many sentences, those most worth
-    labelling, and uses one process.
-    """
-    named = path_list(paths)
-    output = os.fspath(output)
-    options = InputOptions(input_kind, text_field, encoding, layout or LayoutOptions())
-    output_kind = output_kind or _implied_output_kind(output)
-    _check(options, output, output_kind, min_score, workers)
-    check_not_model_or_corpus(output, tagger.model)
-    if explain and output_kind not in EXPLAINED_KINDS:
-        raise ConfigError(
-            f"{output_kind} has no place for explanations; use --explain with --to text or jsonl"
-        )
-    if explain and uncertain is not None:
-        raise ConfigError("--explain and --uncertain do not go together; run one, then the other")
-    if not (files := input_files(named, output)):
-        raise DataError(f"{', '.join(named)}: there is no file to tag")
-    with_fields = options.have_fields(files)
+    def __init__(self, model: Model, vocab: Vocab) -> None:
+        featurizer = model.featurizer
+        self.forms = Forms(vocab, featurizer.cased, featurizer.gazetteer, featurizer.are_never_capitalised)
+        self.decoder = Decoder(model.types)
+        self._model = model
+        self._lookup = Lookup(model.network)
+        self._table = WordTable(featurizer, self._lookup)
 
-    with writing(output) as stream:
-        terminal = stream.isatty()
-        colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        writer = writer_class(output_kind)(tagger.model.fields, with_fields, terminal, colour)
-        measure = (
-            partial(total_bytes, files) if progress_bar and not terminal and sys.stderr.isatty() else None
-        )
-        with closing(Progress(report, measure)) as progress:
-            # Which sentences are chosen depends on where blocks end, so that must not follow a pipe's pauses.
-            blocks = read_blocks(files, options, eager=uncertain is None)
-            first, blocks = _first_record(blocks, text_field, progress) if with_fields else (None, blocks)
-            opening = writer.begin(first)
-            work = BlockTagger(tagger, writer, text_field, min_score, explain)
-            results = (
-                map_in_order(work, blocks, workers)
-                if uncertain is None
-                else work.most_uncertain(blocks, uncertain)
+    def window_scores(self, tokens: Tokens) -> Floats:
+        """(tokens, labels), from each token's window alone."""
+        windows = windows_of(self.forms.of(tokens), tokens.sentence_bounds, self._lookup.window)
+        if len(tokens) < _FEW_TOKENS:
+            return self._table.scores(windows, self.forms)
+        with one_blas_thread:
+            return self._table.scores(windows, self.forms)
+
+    def add_mentions(self, scores: Floats, tokens: Tokens) -> None:
+        """Add to window scores what the other mentions of each word say."""
+        if self._model.mention_weight and tokens.has_context:
+            at, votes = mention_votes(scores, tokens, self.forms)
+            scores[at] += self._model.mention_weight * votes
+
+    def predict(self, tokens: Tokens) -> Tagged:
+        if not len(tokens):
+            nothing = np.zeros(0, np.intp)
+            return Tagged(
+                tokens, Spans(nothing, nothing, nothing, self._model.types), np.zeros(0, np.float32)
             )
-            with closing(results):
-                _write(stream, opening, results, writer, progress)
-        earlier = None if output == STANDARD_STREAM else regular_file(output, sys.stdout)
-        if progress.problems and earlier and earlier.st_size:
-            raise DataError(
-                f"{describe_skipped(progress.problems)}, so {output} is left as it was; "
-                "mend the input, or remove that file to get an incomplete output"
-            )
-    return progress.problems
+        if len(tokens) * self._lookup.labels <= _BLOCK_SCORES:
+            return self._predict_block(tokens)
+        columns = []
+        for start, block in self.blocks(tokens):
+            _, spans, scores = self._predict_block(block)
+            columns.append((spans.starts + start, spans.ends + start, spans.types, scores))
+        starts, ends, types, scores = map(np.concatenate, zip(*columns))
+        return Tagged(tokens, Spans(starts, ends, types, self._model.types), scores)
 
+    def _predict_block(self, tokens: Tokens) -> Tagged:
+        model, scores = self._model, self.window_scores(tokens)
+        self.add_mentions(scores, tokens)
+        labels = self.decoder.best_labels(scores, tokens.sentence_bounds)
+        spans = self.decoder.spans(labels)
+        return Tagged(tokens, spans, probabilities(weakest_leads(scores, labels, spans), model.calibration))
 
-def describe_skipped(count: int) -> str:
-    what = "1 line, record or file was" if count == 1 else f"{count:,} lines, records or files were"
-    return f"{what} skipped in whole or in part"
-
-
-def _implied_output_kind(output: str) -> str:
-    ending = extension(output)
-    if ending in FOREIGN_EXTENSIONS:
-        raise ConfigError(
-            f"{output}: nerwin does not write .{ending} files; "
-            "use an extension such as .jsonl, .csv or .txt, or say what to write with --to"
-        )
-    return implied_kind(output, OUTPUT_KINDS)
-
-
-def _check(options: InputOptions, output: str, kind: str, min_score: float, workers: int | None) -> None:
-    options.check()
-    if kind not in OUTPUT_KINDS:
-        raise ConfigError(f"unknown kind {kind!r}; {suggest(kind, OUTPUT_KINDS)}")
-    if not 0 <= min_score <= 1:
-        raise ConfigError(f"the minimum score must be from 0 to 1, not {min_score}")
-    if workers is not None and workers < 1:
-        raise ConfigError(f"there must be 1 worker or more, not {workers}")
-    if output != STANDARD_STREAM:
-        check_writable(output)
-
-
-def _first_record(
-    blocks: Iterator[Block | None], text_field: str, progress: Progress
-) -> tuple[Documents | None, Iterator[Block | None]]:
-    """The documents that begin with the first record, if that has fields, and the blocks from there on."""
-    for block in filter(None, blocks):
-        if block.kind not in KINDS_WITH_FIELDS:
-            return None, chain([block], blocks)
-        problems = []
-        for part in block.parts:
-            documents = Documents.of(block._replace(parts=[part]), text_field)
-            if documents.fields:
-                return documents, chain([block], blocks)
-            problems += documents.problems
-        for problem in problems:
-            progress.note(problem)
-        progress.advance(block.size)
-    return None, blocks
-
-
-def _write(
-    stream: BufferedIOBase,
-    opening: bytes,
-    results: Iterable[Rendered],
-    writer: BaseWriter,
-    progress: Progress,
-) -> None:
-    documents, started = 0, False
-    for result in results:
-        for problem in result.problems:
-            progress.note(problem)
-        if result.data:
-            stream.write(writer.separator if started else opening)
-            stream.write(result.data)
-            stream.flush()
-            started = True
-        documents += result.documents
-        progress.advance(result.size)
-    if progress.problems and not documents:  # an earlier output is worth more than an empty one
-        raise DataError("nothing could be tagged, so nothing was written")
-    stream.write(writer.closing if started else opening + writer.closing)
-    stream.flush()
+    def blocks(self, tokens: Tokens) -> Iterator[tuple[int, Tokens]]:
+        """Runs of whole passages, each with the position of its first token."""
+        passages = tokens.passage_bounds()
+        wanted = np.arange(0, len(tokens), _BLOCK_SCORES // self._lookup.labels // 2 + 1)
+        cuts = {*tokens.sentence_bounds[passages].searchsorted(wanted).tolist(), len(passages) - 1}
+        for first, last in pairwise(sorted(cuts)):
+            bounds = tokens.sentence_bounds[passages[first] : passages[last] + 1]
+            ids, documents = tokens.ids[bounds[0] : bounds[-1]], passages[first : last + 1] - passages[first]
+            yield int(bounds[0]), Tokens(tokens.vocab, ids, bounds - bounds[0], documents)

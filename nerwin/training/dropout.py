@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nerwin.model.features import MARK, PADDING, SHAPE, Features
-from nerwin.text.arrays import Floats, Ints
+from nerwin.data.arrays import Floats, Ints
+from nerwin.features.featurizer import MARK, PADDING, SHAPE, Features
 
 FEATURE_DROPOUT = 0.05
 RARE = 1.5  # a feature seen this often is dropped half the time, so that unseen words look familiar

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nerwin.model.features import Features, Featurizer, feature_keys
-from nerwin.model.forms import CASELESS, MARK_SHIFT, Forms
-from nerwin.model.hashing import KeyIndex
-from nerwin.model.spelling import Spelling
-from nerwin.model.windows import PAD, Windows, windows_of
-from nerwin.text.arrays import Bools, Floats, Ints, bounds_of, ranges
-from nerwin.text.corpus import Corpus
-from nerwin.text.labels import OUTSIDE, labels_of
-from nerwin.text.tokens import Spans
+from nerwin.data.arrays import Bools, Floats, Ints, bounds_of, ranges
+from nerwin.data.corpus import Corpus
+from nerwin.data.labels import OUTSIDE, labels_of
+from nerwin.data.tokens import Spans
+from nerwin.features.featurizer import Features, Featurizer, feature_keys
+from nerwin.features.forms import CASELESS, MARK_SHIFT, Forms
+from nerwin.features.hashing import KeyIndex
+from nerwin.features.spelling import Spelling
+from nerwin.model.network import PAD, Windows, windows_of
 
 FULL_STOPS = frozenset(".。।")
 STOPLESS_SHARE = 0.25  # of sentences lose their full stop, as headlines and chat do
@@ -39,7 +39,7 @@ def make_examples(
     corpus: Corpus, start: Featurizer, window: int, caseless_share: float, rng: np.random.Generator
 ) -> Examples:
     tokens, bounds = corpus.tokens, corpus.tokens.sentence_bounds
-    forms = Forms(tokens.lexicon, start.cased, start.gazetteer)
+    forms = Forms(tokens.vocab, start.cased, start.gazetteer)
     numbers = forms.of(tokens)
     if start.gazetteer:
         _pretend_listed(numbers, corpus.spans, start.gazetteer.lists, rng)
@@ -53,7 +53,7 @@ def make_examples(
     shares = np.concatenate([np.ones(len(tokens), np.float32), np.full(len(copies), share, np.float32)])
 
     lasts = origins[bounds[1:] - 1]
-    is_stop = np.array([word in FULL_STOPS for word in tokens.lexicon.words])[tokens.ids[lasts]]
+    is_stop = np.array([word in FULL_STOPS for word in tokens.vocab.words])[tokens.ids[lasts]]
     dropped = bounds[1:][is_stop & (gold[lasts] == OUTSIDE) & (rng.random(len(lasts)) < STOPLESS_SHARE)] - 1
     numbers[dropped], shares[dropped] = PAD, 0
 

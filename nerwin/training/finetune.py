@@ -9,12 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from nerwin.data.corpus import Corpus, renamed
+from nerwin.data.labels import labels_of
+from nerwin.data.tokens import Spans
 from nerwin.evaluation.scores import Scores
 from nerwin.model.model import Model
-from nerwin.tagging.predictor import Predictor
-from nerwin.text.corpus import Corpus, renamed
-from nerwin.text.labels import labels_of
-from nerwin.text.tokens import Spans
+from nerwin.tagging.pipeline import Pipeline
 from nerwin.training.supervision import Source
 
 _NEW_SHARE = 0.1  # the least weight of the new data, as a share of the old corpus's
@@ -43,7 +43,7 @@ def _filled_in(corpus: Corpus, base: Model, missing: set[str]) -> Corpus:
         return corpus
     names = sorted({*missing, *corpus.spans.names})
     gold = renamed(corpus.spans, names)
-    found = Predictor(base, corpus.tokens.lexicon).predict(corpus.tokens).spans
+    found = Pipeline(base, corpus.tokens.vocab).predict(corpus.tokens).spans
     labelled_before = np.append(0, np.cumsum(labels_of(gold, len(corpus.tokens)) > 0))
     fits = labelled_before[found.ends] == labelled_before[found.starts]
     added = found.only(fits & np.isin(base.types, list(missing))[found.types])

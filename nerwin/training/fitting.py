@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nerwin.data.arrays import Ints, ranges
+from nerwin.data.corpus import Corpus
 from nerwin.evaluation.scores import Scores
-from nerwin.model.blas import one_blas_thread
-from nerwin.model.features import Featurizer
+from nerwin.features.featurizer import Featurizer
 from nerwin.model.model import Model
 from nerwin.model.network import Network
-from nerwin.text.arrays import Ints, ranges
-from nerwin.text.corpus import Corpus
-from nerwin.training import holdout
+from nerwin.tagging.blas import one_blas_thread
+from nerwin.training import validation as holdout
+from nerwin.training.calibration import Calibration, fit_calibration
 from nerwin.training.examples import make_examples
-from nerwin.training.finishing import Finish, fit_finish
-from nerwin.training.initial import inherit, random_network
-from nerwin.training.loop import Epoch, Step, Trainer
-from nerwin.training.options import Recipe
+from nerwin.training.initialization import inherit, random_network
+from nerwin.training.options import Hyperparameters
 from nerwin.training.progress import Listener
 from nerwin.training.regularizers import PENALISED
 from nerwin.training.supervision import Supervision
+from nerwin.training.trainer import Epoch, Step, Trainer
 from nerwin.training.validation import Validation, pooled_scores
 
 # A small held-out share favours some early epoch by chance, and too few epochs cost more than too many.
@@ -36,7 +36,7 @@ class Task:
 
     corpus: Corpus
     featurizer: Featurizer  # before this corpus's features are added
-    recipe: Recipe
+    hyperparameters: Hyperparameters
     base: Model | None = None
     supervision: Supervision = field(default_factory=Supervision)
     listener: Listener = field(default_factory=Listener)
@@ -91,7 +91,9 @@ def fit(task: Task, dev: Validation | None) -> Model:
 
 
 def _fit_unscored(task: Task) -> Model:
-    return Finish(task.recipe.loss.safe_lead).apply(_last_epoch(task, task.recipe.training.epochs))
+    return Calibration(task.hyperparameters.loss.target_margin).apply(
+        _last_epoch(task, task.hyperparameters.training.epochs)
+    )
 
 
 def _fit_with_dev(task: Task, dev: Validation) -> Model:
@@ -116,24 +118,24 @@ def _fit_with_holdout(task: Task) -> Model:
     entities = sum(len(validation.corpus.gold.starts) for validation in validations)
     models, epochs = _best_epoch(folds, f"{name} F1", noise=_NOISE / entities**0.5)
     finish = _finish(task, list(zip(models, validations)))
-    record = models[0].record
+    record = models[0].metadata
     record.scores[name] = pooled_scores(list(map(finish.apply, models)), validations)
     note(f"Refitting on everything for {epochs} epoch{'s' * (epochs > 1)}.")
     model = _last_epoch(task, epochs)
-    return finish.apply(replace(model, record=replace(record, zero_share=model.record.zero_share)))
+    return finish.apply(replace(model, metadata=replace(record, zero_share=model.metadata.zero_share)))
 
 
-def _finish(task: Task, trials: list[tuple[Model, Validation]]) -> Finish:
+def _finish(task: Task, trials: list[tuple[Model, Validation]]) -> Calibration:
     """Biases act on every type, so they are fitted only on data that labels all of a base model's types."""
     labelled = {name for _, validation in trials for name in validation.corpus.used_types}
     covers_base = not task.base or labelled >= set(task.base.types)
-    return fit_finish(trials, task.recipe.loss.safe_lead, searches=covers_base)
+    return fit_calibration(trials, task.hyperparameters.loss.target_margin, searches=covers_base)
 
 
 def _best_epoch(folds: list[Fold], measure: str, noise: float) -> tuple[list[Model], int]:
     """The folds' models at the last epoch whose pooled F1 is within `noise` of the best so far."""
     task = folds[0].task
-    options, history, best_f1, chosen = task.recipe.training, [], -1.0, 0
+    options, history, best_f1, chosen = task.hyperparameters.training, [], -1.0, 0
     runs = [_epochs(fold.task, options.epochs) for fold in folds]
     for number, results in enumerate(zip(*runs), 1):
         models = [model for model, _ in results]
@@ -147,7 +149,7 @@ def _best_epoch(folds: list[Fold], measure: str, noise: float) -> tuple[list[Mod
             best_f1, last_gain = max(best_f1, f1), number
         elif number - last_gain >= options.patience:
             break
-    best[0].record.epochs = history
+    best[0].metadata.epochs = history
     return list(map(_with_zero_share, best)), chosen
 
 
@@ -159,20 +161,22 @@ def _last_epoch(task: Task, count: int) -> Model:
 
 def _with_zero_share(model: Model) -> Model:
     arrays = [array for name, array in model.network.weights.items() if name in PENALISED]
-    model.record.zero_share = 1 - sum(map(np.count_nonzero, arrays)) / sum(array.size for array in arrays)
+    model.metadata.zero_share = 1 - sum(map(np.count_nonzero, arrays)) / sum(array.size for array in arrays)
     return model
 
 
 def _epochs(task: Task, count: int) -> Iterator[tuple[Model, dict[str, float]]]:
-    recipe, types = task.recipe, list(task.corpus.spans.names)
-    rng = np.random.default_rng(recipe.training.seed)
-    examples = make_examples(task.corpus, task.featurizer, recipe.model.window, recipe.training.caseless, rng)
+    hyperparameters, types = task.hyperparameters, list(task.corpus.spans.names)
+    rng = np.random.default_rng(hyperparameters.training.seed)
+    examples = make_examples(
+        task.corpus, task.featurizer, hyperparameters.model.window, hyperparameters.training.caseless, rng
+    )
     if task.supervision.weights is not None:
         examples.shares *= task.supervision.weights[examples.tokens]
-    network = random_network(examples.featurizer, len(types), recipe.model, rng)
+    network = random_network(examples.featurizer, len(types), hyperparameters.model, rng)
     if task.base:
         inherit(network, examples.featurizer, types, task.base)
-    trainer = Trainer(network, examples, recipe, rng, task.supervision)
+    trainer = Trainer(network, examples, hyperparameters, rng, task.supervision)
     for number in range(1, count + 1):
         for progress in trainer.epoch():
             match progress:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nerwin.model.confidence import best_rivals
+from nerwin.data.arrays import Floats, Ints
+from nerwin.model.confidence import runner_ups
 from nerwin.options import option
-from nerwin.text.arrays import Floats, Ints
 from nerwin.training.negatives import Negatives
 
 
@@ -22,7 +22,7 @@ def one_hot(gold: Ints, like: Floats) -> Floats:
 
 class Loss(ABC):
     @property
-    def safe_lead(self) -> float:
+    def target_margin(self) -> float:
         """The lead over the best rival at which a window has little left to teach."""
         return 4.0
 
@@ -44,7 +44,7 @@ class HingeShape(LeadLoss):
     margin: float = option(1.0, "The lead that costs nothing.", above=0)
 
     @property
-    def safe_lead(self) -> float:
+    def target_margin(self) -> float:
         return self.margin
 
     def price(self, leads: Floats) -> tuple[Floats, Floats]:
@@ -77,7 +77,7 @@ class SampledPairs(LeadLoss):
 
 class BestRivalPairs(LeadLoss):
     def __call__(self, scores: Floats, gold: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        rivals, leads = best_rivals(scores, gold)
+        rivals, leads = runner_ups(scores, gold)
         values, slopes = self.price(leads)
         return values, (one_hot(gold, scores) - one_hot(rivals, scores)) * slopes[:, None]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nerwin.data.arrays import Floats, Ints
 from nerwin.options import option
-from nerwin.text.arrays import Floats, Ints
 
 # Each gives the weights with which the cells of a row are drawn; barred cells are -inf.
 SAMPLERS: dict[str, Callable[[Floats], Floats]] = {

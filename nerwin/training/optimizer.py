@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from nerwin.features.subwords import SPREAD
 from nerwin.model.network import Gradient, Weights
-from nerwin.model.pieces import SPREAD
 from nerwin.training.options import TrainingOptions
 from nerwin.training.regularizers import PENALISED, Regularizer
 

@@ -39,7 +39,7 @@ class TrainingOptions:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Hyperparameters:
     model: ModelOptions
     loss: Loss
     regularizer: Regularizer

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from nerwin.model.features import Featurizer
-from nerwin.model.forms import uses_case
-from nerwin.model.hashing import KeyIndex
+from nerwin.data.corpus import Corpus
+from nerwin.features.featurizer import Featurizer
+from nerwin.features.forms import uses_case
+from nerwin.features.hashing import KeyIndex
 from nerwin.model.network import ModelOptions
-from nerwin.text.corpus import Corpus
 from nerwin.training.fitting import Task
 from nerwin.training.losses import MaxMargin
-from nerwin.training.options import Recipe, TrainingOptions
+from nerwin.training.options import Hyperparameters, TrainingOptions
 from nerwin.training.regularizers import L2
 
-RECIPE = Recipe(
+RECIPE = Hyperparameters(
     ModelOptions(hidden=64, dimensions=32),
     MaxMargin(),
     L2(),

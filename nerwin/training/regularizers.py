@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nerwin.data.arrays import Floats
 from nerwin.options import option
-from nerwin.text.arrays import Floats
 
 PENALISED = ("embedding", "projection", "W", "U")  # never a bias
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerwin.text.arrays import Bools, Floats, Ints
-from nerwin.text.corpus import Corpus, join
-from nerwin.text.labels import OUTSIDE, ROLES, labels_of
-from nerwin.text.tokens import Spans
+from nerwin.data.arrays import Bools, Floats, Ints
+from nerwin.data.corpus import Corpus, join
+from nerwin.data.labels import OUTSIDE, ROLES, labels_of
+from nerwin.data.tokens import Spans
 
 _LIKELIEST = 4  # labels kept for each token, so that memory does not grow with the number of types
 

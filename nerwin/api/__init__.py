@@ -1,0 +1,163 @@
+"""The functions that `import nerwin` gives."""
+
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from nerwin.api.tagger import Tagger
+from nerwin.files import AnyPath, path_list
+from nerwin.io.layout_options import LayoutOptions
+from nerwin.messages import as_warnings
+from nerwin.model.serialization import load_model, model_path
+
+if TYPE_CHECKING:
+    from nerwin.config import ConfigSource
+    from nerwin.evaluation.analysis import Evaluation
+    from nerwin.tools.label_errors.ranking import Suspect
+    from nerwin.tools.tune import Tuning
+    from nerwin.training.progress import Listener
+
+logger = logging.getLogger(__name__)
+
+
+def load(path: AnyPath | None = None) -> Tagger:
+    """Open a saved model: `path`, else `NERWIN_MODEL`, else `model.nerwin`."""
+    return Tagger(load_model(model_path(path)))
+
+
+def train(config: "ConfigSource", overrides: Sequence[str] = (), *, verbose: bool = False) -> Tagger:
+    """Train from a config file or mapping. Nothing is saved until `Tagger.save`.
+
+    Each override is `KEY=VALUE`, as for `--set`. With `verbose`, progress goes to standard error.
+    """
+    from nerwin.config import load_config
+    from nerwin.tools.train.run import train_model
+
+    with as_warnings(verbose):
+        return Tagger(train_model(load_config(config, overrides), _listener(verbose)))
+
+
+def evaluate(
+    tagger: Tagger,
+    corpus: AnyPath | Sequence[AnyPath],
+    *,
+    against: Tagger | None = None,
+    encoding: str = "utf-8",
+    layout: LayoutOptions | None = None,
+    kind: str | None = None,
+    strict: bool = False,
+) -> "Evaluation":
+    """Precision, recall and F1 of the tagger on labelled files, and what lies behind them.
+
+    `against` is another tagger to compare it with. `kind` names the files' format, as `--from` does.
+    `strict` leaves out gold entities whose tags are illegal.
+    """
+    from nerwin.tools.evaluate import Evaluator, NamedTagger
+
+    rival = NamedTagger("the other model", against) if against else None
+    evaluator = Evaluator(encoding, layout or LayoutOptions(), kind, strict, rival)
+    with as_warnings():
+        return _with_warnings(evaluator.of_model(NamedTagger("the model", tagger), path_list(corpus)))
+
+
+def evaluate_predictions(
+    predictions: AnyPath,
+    gold: AnyPath | None = None,
+    *,
+    against: Tagger | None = None,
+    encoding: str = "utf-8",
+    layout: LayoutOptions | None = None,
+    strict: bool = False,
+) -> "Evaluation":
+    """Scores a column file against the gold one or, without that, its last column against the one before.
+
+    `strict` leaves out entities whose tags are illegal, as seqeval's strict mode does.
+    """
+    from nerwin.tools.evaluate import Evaluator, NamedTagger
+
+    rival = NamedTagger("the model", against) if against else None
+    evaluator = Evaluator(encoding, layout or LayoutOptions(), None, strict, rival)
+    gold_path = None if gold is None else os.fspath(gold)
+    with as_warnings():
+        return _with_warnings(evaluator.of_predictions(os.fspath(predictions), gold_path))
+
+
+def find_suspects(
+    corpus: AnyPath | Sequence[AnyPath],
+    *,
+    encoding: str = "utf-8",
+    layout: LayoutOptions | None = None,
+    kind: str | None = None,
+    workers: int = 1,
+) -> list["Suspect"]:
+    """The annotations of labelled files that are most likely wrong or missing, likeliest first."""
+    from nerwin.io.corpora import read_corpus
+    from nerwin.tools.label_errors.folds import suspects_of
+    from nerwin.training.progress import Listener
+
+    with as_warnings():
+        reading = read_corpus(path_list(corpus), encoding, layout or LayoutOptions(), kind)
+        return suspects_of(reading.corpus, Listener(), max(workers, 1))
+
+
+def tune(
+    config: "ConfigSource",
+    overrides: Sequence[str] = (),
+    *,
+    seconds: float = 60,
+    workers: int = 1,
+    verbose: bool = False,
+) -> "Tuning":
+    """Search for better settings on dev. The result's `config` is a mapping that `train` takes."""
+    from nerwin.config import load_config
+    from nerwin.tools.tune import tune_config
+
+    with as_warnings(verbose):
+        return tune_config(load_config(config, overrides), seconds, _listener(verbose), max(workers, 1))
+
+
+def distill(
+    text: AnyPath | Sequence[AnyPath],
+    teacher: AnyPath,
+    config: "ConfigSource | None" = None,
+    overrides: Sequence[str] = (),
+    *,
+    max_tokens: int | None = None,
+    gold: AnyPath | Sequence[AnyPath] = (),
+    dev: AnyPath | Sequence[AnyPath] = (),
+    gold_weight: float | None = None,
+    rename: Mapping[str, str] | None = None,
+    input_kind: str | None = None,
+    text_field: str = "text",
+    encoding: str = "utf-8",
+    layout: LayoutOptions | None = None,
+    verbose: bool = False,
+) -> Tagger:
+    """Train on files of text that a Hugging Face model labels. The corpus that `config` names is not used.
+
+    `rename` is the command's `--map`. `encoding` and `layout` are the text's; the gold's are the config's.
+    """
+    from nerwin.config import load_student_config
+    from nerwin.config.presets import preset_path
+    from nerwin.io.documents import InputOptions
+    from nerwin.tools.distill import Request, distill_model
+
+    reading = InputOptions(input_kind, text_field, encoding, layout or LayoutOptions())
+    labelled = path_list(gold), path_list(dev), gold_weight
+    request = Request(path_list(text), os.fspath(teacher), reading, max_tokens, *labelled, rename or {})
+    settings = load_student_config(preset_path("student") if config is None else config, overrides)
+    with as_warnings(verbose):
+        return Tagger(distill_model(request, settings, _listener(verbose)))
+
+
+def _listener(verbose: bool) -> "Listener":
+    from nerwin.training.progress import Listener, Printer
+
+    return Printer() if verbose else Listener()
+
+
+def _with_warnings(evaluation: "Evaluation") -> "Evaluation":
+    for notice in evaluation.notices:
+        logger.warning(notice)
+    return evaluation

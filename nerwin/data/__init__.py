@@ -1,0 +1,1 @@
+"""Tokens, spans, labels, documents and corpora."""

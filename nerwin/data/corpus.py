@@ -1,0 +1,124 @@
+"""Labelled text, whatever file it came from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from nerwin.data.arrays import Ints, bounds_of, owners, ranges
+from nerwin.data.tokens import Spans, Tokens, Vocab
+
+
+@dataclass(slots=True)
+class Corpus:
+    tokens: Tokens
+    spans: Spans
+    lines: Ints  # (tokens,) the line that each token came from
+    files: list[str]  # (documents,)
+    texts: list[str] | None = None  # (documents,) from span-annotated text; `tokens` then has offsets
+    fields: dict[str, str] = field(default_factory=dict)  # a Label Studio export's own field names
+    # Set where raw text was tokenized without regard to its entities: `spans` are then only the nearest
+    # tokens, and here an entity that is not whole tokens is empty, so that no prediction matches it.
+    exact_spans: Spans | None = None
+
+    @property
+    def gold(self) -> Spans:
+        """What predictions are scored against."""
+        return self.exact_spans or self.spans
+
+    @classmethod
+    def of(cls, tokens: Tokens, spans: Spans | None = None) -> "Corpus":
+        """Of text that is in no file."""
+        nothing, documents = np.zeros(0, np.intp), len(tokens.document_bounds) - 1
+        spans = spans or Spans(nothing, nothing, nothing, ())
+        return cls(tokens, spans, np.zeros(len(tokens), np.int32), [""] * documents)
+
+    @property
+    def used_types(self) -> list[str]:
+        """The types of which it has an entity."""
+        return [self.spans.names[number] for number in np.unique(self.gold.types).tolist()]
+
+    def with_types(self, names: Sequence[str]) -> "Corpus":
+        """The same corpus with its types numbered by `names`, which holds them all."""
+        exact_spans = self.exact_spans and renamed(self.exact_spans, names)
+        return replace(self, spans=renamed(self.spans, names), exact_spans=exact_spans)
+
+    def select(self, sentences: Ints) -> "Corpus":
+        """The given sentences, in ascending order, without raw text. Emptied documents are dropped."""
+        tokens = self.tokens
+        kept = ranges(tokens.sentence_bounds[sentences], tokens.sentence_bounds[sentences + 1])
+        moved = np.full(len(tokens) + 1, -1)
+        moved[kept] = np.arange(len(kept))
+
+        def selected(spans: Spans) -> Spans:
+            spans = spans.only(moved[spans.starts] >= 0)
+            starts = moved[spans.starts]
+            return spans._replace(starts=starts, ends=starts + spans.ends - spans.starts)
+
+        documents = np.unique(owners(tokens.document_bounds)[sentences])
+        return Corpus(
+            tokens.select(sentences),
+            selected(self.spans),
+            self.lines[kept],
+            [self.files[document] for document in documents.tolist()],
+            fields=self.fields,
+            exact_spans=self.exact_spans and selected(self.exact_spans),
+        )
+
+
+def join(corpora: Sequence[Corpus]) -> Corpus:
+    """One corpus of several, with their types sorted by name. Raw text is kept if all have it."""
+    if len(corpora) == 1:
+        return corpora[0]
+    vocab = Vocab()
+    parts = [corpus.tokens for corpus in corpora]
+    sizes = [len(part) for part in parts]
+    tokens = Tokens(
+        vocab,
+        np.concatenate([vocab.number(part.vocab.words)[part.ids] for part in parts]),
+        bounds_of(np.concatenate([np.diff(part.sentence_bounds) for part in parts])),
+        bounds_of(np.concatenate([np.diff(part.document_bounds) for part in parts])),
+    )
+    joined = Corpus(
+        tokens,
+        join_spans([corpus.spans for corpus in corpora], sizes),
+        np.concatenate([corpus.lines for corpus in corpora]),
+        [file for corpus in corpora for file in corpus.files],
+        fields=next((corpus.fields for corpus in corpora if corpus.fields), {}),
+    )
+    if any(corpus.exact_spans for corpus in corpora):
+        joined.exact_spans = join_spans([corpus.gold for corpus in corpora], sizes)
+    if all(corpus.texts is not None for corpus in corpora):
+        joined.texts = [text for corpus in corpora for text in corpus.texts or ()]
+        tokens.starts = np.concatenate([part.starts for part in parts if part.starts is not None])
+        tokens.ends = np.concatenate([part.ends for part in parts if part.ends is not None])
+    return joined
+
+
+def join_spans(parts: Sequence[Spans], sizes: Sequence[int]) -> Spans:
+    """The spans of token sequences of these sizes, once those are laid end to end."""
+    names = sorted({name for spans in parts for name in spans.names})
+    shifts = bounds_of(sizes)
+    return Spans(
+        np.concatenate([spans.starts + shift for spans, shift in zip(parts, shifts)]),
+        np.concatenate([spans.ends + shift for spans, shift in zip(parts, shifts)]),
+        np.concatenate([renamed(spans, names).types for spans in parts]),
+        names,
+    )
+
+
+def renamed(spans: Spans, names: Sequence[str]) -> Spans:
+    """The same spans, numbered by `names`, which holds all of their types."""
+    position = {name: at for at, name in enumerate(names)}
+    numbers = np.array([position[name] for name in spans.names], np.intp)
+    return spans._replace(types=numbers[spans.types], names=names)
+
+
+# MERGED: Where a corpus's tokens came from, for messages.
+
+
+def locations(corpus: Corpus, positions: Ints) -> Iterator[tuple[str, int]]:
+    """The file and line of each of these tokens."""
+    document_ends = corpus.tokens.sentence_bounds[corpus.tokens.document_bounds[1:]]
+    documents = document_ends.searchsorted(positions, "right").tolist()
+    return zip(map(corpus.files.__getitem__, documents), corpus.lines[positions].tolist())

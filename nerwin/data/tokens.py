@@ -1,0 +1,113 @@
+"""Text that has been cut into tokens, held flat so that no later step loops over it in Python."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, count, islice, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from nerwin.data.arrays import Bools, Floats, Ints, bounds_of, owners, ranges
+
+# A document informs a tag only within a passage: this many sentences, counted from its start.
+# A stream that is cut between passages therefore gives the tags of the whole.
+PASSAGE_SENTENCES = 64
+
+
+class Vocab:
+    """Numbers distinct words in order of first sight."""
+
+    def __init__(self, words: Collection[str] = ()) -> None:
+        self.ids: defaultdict[str, int] = defaultdict(count().__next__)  # a look-up adds the word
+        self._words: list[str] = []
+        self.number(words)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __reduce__(self) -> tuple[type["Vocab"], tuple[list[str]]]:
+        return Vocab, (self.words,)  # from Python 3.14, a `count` does not pickle
+
+    def number(self, words: Collection[str]) -> Ints:
+        return np.fromiter(map(self.ids.__getitem__, words), np.int32, len(words))
+
+    @property
+    def words(self) -> list[str]:
+        if missing := len(self.ids) - len(self._words):
+            self._words += reversed(list(islice(reversed(self.ids), missing)))
+        return self._words
+
+
+class Spans(NamedTuple):
+    """Entities in order, none overlapping, none across a sentence break."""
+
+    starts: Ints  # token positions
+    ends: Ints  # exclusive
+    types: Ints  # positions in `names`
+    names: Sequence[str]
+
+    def only(self, kept: Bools) -> "Spans":
+        return Spans(self.starts[kept], self.ends[kept], self.types[kept], self.names)
+
+
+@dataclass(slots=True)
+class Tokens:
+    """Documents, sentences and tokens. A document may be empty; a sentence never is."""
+
+    vocab: Vocab
+    ids: Ints  # (tokens,)
+    sentence_bounds: Ints  # (sentences + 1,), in tokens
+    document_bounds: Ints  # (documents + 1,), in sentences
+    # Only when cut from raw text: where each token starts and ends in its document's text.
+    starts: Ints | None = None
+    ends: Ints | None = None
+
+    @classmethod
+    def of_sentences(cls, sentences: Sequence[Sequence[str]], vocab: Vocab) -> "Tokens":
+        """Each sentence as a document of its own."""
+        lengths = np.fromiter(map(len, sentences), np.intp, len(sentences))
+        ids = vocab.number(list(chain.from_iterable(sentences)))
+        return cls(vocab, ids, bounds_of(lengths[lengths > 0]), bounds_of(np.sign(lengths)))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def sentence_count(self) -> int:
+        return len(self.sentence_bounds) - 1
+
+    @property
+    def has_context(self) -> bool:
+        """Whether any document has more than one sentence."""
+        bounds = self.document_bounds
+        return self.sentence_count > 1 and bool((bounds[1:] - bounds[:-1] > 1).any())
+
+    def token_documents(self) -> Ints:
+        """The document of each token."""
+        return owners(self.sentence_bounds[self.document_bounds])
+
+    def passage_bounds(self) -> Ints:
+        """(passages + 1,), in sentences."""
+        firsts, sizes = self.document_bounds[:-1], self.document_bounds[1:] - self.document_bounds[:-1]
+        counts = -(-sizes // PASSAGE_SENTENCES)
+        steps = ranges(np.zeros_like(counts), counts)
+        return np.append(firsts.repeat(counts) + PASSAGE_SENTENCES * steps, self.sentence_count)
+
+    def select(self, sentences: Ints) -> "Tokens":
+        """The given sentences, in ascending order, without offsets. Emptied documents are dropped."""
+        starts, ends = self.sentence_bounds[sentences], self.sentence_bounds[sentences + 1]
+        _, sizes = np.unique(owners(self.document_bounds)[sentences], return_counts=True)
+        return Tokens(self.vocab, self.ids[ranges(starts, ends)], bounds_of(ends - starts), bounds_of(sizes))
+
+    def words(self, start: int = 0, end: int | None = None) -> list[str]:
+        return list(map(self.vocab.words.__getitem__, self.ids[start:end].tolist()))
+
+    def sentences(self) -> Iterator[list[str]]:
+        return (self.words(start, end) for start, end in pairwise(self.sentence_bounds.tolist()))
+
+
+class Tagged(NamedTuple):
+    tokens: Tokens
+    spans: Spans
+    scores: Floats  # for each span, the probability that it is right

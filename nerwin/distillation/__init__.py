@@ -1,1 +1,0 @@
-"""Trains a model on text that a transformer has labelled."""

@@ -1,0 +1,99 @@
+"""Strings as 64-bit keys, so that thousands of words are taken apart and looked up without a loop.
+
+Saved models hold these keys: a change here is a new model format.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nerwin.data.arrays import Ints, bounds_of
+
+Keys = NDArray[np.uint64]
+
+BASE = 0x9E3779B97F4A7C15
+_INVERSE = pow(BASE, -1, 2**64)
+_SALT = 0xD1B54A32D192ED03
+_MOST_ALIKE = 1000  # keys with the same top bits; chance gives about ten
+SEPARATOR = "\n"
+
+
+def salt(kind: int) -> np.uint64:
+    """Added to a hash, keeps the same string apart in different roles."""
+    return np.uint64(_SALT * (kind + 1) % 2**64)
+
+
+def combined(first: Keys, second: Keys) -> Keys:
+    """The key of a pair. With a first of 0 it is the second."""
+    return (first ^ (first >> np.uint64(31))) * np.uint64(_SALT) + second
+
+
+def joined(words: Sequence[str]) -> str:
+    """The words, each followed by the separator, which none of them then holds."""
+    text = SEPARATOR.join(words) + SEPARATOR
+    if text.count(SEPARATOR) > len(words):
+        return "".join(word.replace(SEPARATOR, " ") + SEPARATOR for word in words)
+    return text
+
+
+class Strings:
+    """Separator-ended strings in one array, with the polynomial hash of any part in constant time."""
+
+    def __init__(self, codes: Ints) -> None:
+        self.codes = codes
+        self.ends = (codes == ord(SEPARATOR)).nonzero()[0]
+        self.starts = np.zeros_like(self.ends)
+        self.starts[1:] = self.ends[:-1] + 1
+        self._sums = np.zeros(len(codes) + 1, np.uint64)
+        np.add.accumulate(_powers(BASE, len(codes)) * codes.astype(np.uint64), out=self._sums[1:])
+        self._unshift = _powers(_INVERSE, len(codes)) * np.uint64(BASE)
+
+    def hashes(self, starts: Ints, ends: Ints) -> Keys:
+        return (self._sums.take(ends) - self._sums.take(starts)) * self._unshift.take(starts)
+
+    def whole(self) -> Keys:
+        return self.hashes(self.starts, self.ends)
+
+
+def _powers(base: int, count: int) -> Keys:
+    """`base ** 1` to `base ** count`"""
+    return _first_powers(base, count.bit_length())[:count]
+
+
+@lru_cache(maxsize=16)
+def _first_powers(base: int, bits: int) -> Keys:
+    return np.multiply.accumulate(np.full(1 << bits, base, np.uint64))
+
+
+class KeyIndex:
+    """Finds keys in a sorted array. Hashes spread evenly, so their top bits say where to look."""
+
+    def __init__(self, keys: Keys) -> None:
+        self.keys = keys
+        bits = len(keys).bit_length() + 1
+        self._shift = np.uint64(64 - bits)
+        sizes = np.bincount((keys >> self._shift).view(np.int64), minlength=1 << bits)
+        self._first = bounds_of(sizes).astype(np.int32)
+        self._stopped = np.append(keys, np.uint64(2**64 - 1))
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def is_sound(self) -> bool:
+        """Whether the keys are in order and spread as hashes are, without which `find` is wrong or slow."""
+        return bool((self.keys[:-1] < self.keys[1:]).all() and np.diff(self._first).max() <= _MOST_ALIKE)
+
+    def find(self, wanted: Keys) -> Ints:
+        """The position of each key, or -1."""
+        flat = wanted.ravel()
+        at = self._first.take((flat >> self._shift).view(np.int64))
+        there = self._stopped.take(at)
+        behind = (there < flat).nonzero()[0]
+        while len(behind):
+            at[behind] = further = at.take(behind) + 1
+            there[behind] = next_keys = self._stopped.take(further)
+            behind = behind.compress(next_keys < flat.take(behind))
+        found = (there == flat) & (at < len(self.keys))
+        return ((at + 1) * found - 1).reshape(wanted.shape)

@@ -1,0 +1,117 @@
+"""Reads labelled text, from wherever and in whatever format it is."""
+
+import logging
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nerwin.errors import ConfigError, DataError, suggest
+from nerwin.files import extension, find_files
+from nerwin.io.layout_options import LayoutOptions
+from nerwin.io.reading import Problem, Reading
+
+if TYPE_CHECKING:
+    from nerwin.tokenize.tokenizer import Tokenizer
+
+__all__ = [
+    "KINDS",
+    "LayoutOptions",
+    "Problem",
+    "Reading",
+    "is_annotated",
+    "joined",
+    "read_corpus",
+    "read_parts",
+]
+
+logger = logging.getLogger(__name__)
+
+KINDS = ("conll", "jsonl", "label-studio", "doccano", "prodigy")
+
+_NOT_CORPUS = re.compile(
+    r"(readme|licen[cs]e|copying|notice|changelog|citation|makefile)([-_.].*)?|thumbs\.db|desktop\.ini|~\$.*"
+    r"|.*\.(md|rst|pdf|html?|bib|py|ipynb|sh|ya?ml|toml|cfg|log|bak|nerwin)|.*~",
+    re.IGNORECASE,
+)
+
+
+def is_annotated(path: str) -> bool:
+    """Whether its name says that the file holds text with spans, not columns."""
+    return extension(path) in ("json", "jsonl", "ndjson")
+
+
+def read_corpus(
+    paths: Sequence[str],
+    encoding: str = "utf-8",
+    layout: LayoutOptions = LayoutOptions(),  # noqa: B008 (it is frozen)
+    kind: str | None = None,
+    tokenizer: "Tokenizer | None" = None,
+    strict: bool = False,
+) -> Reading:
+    """One corpus of files, folders, `-` and `nltk:` names. `strict` drops spans with illegal tags."""
+    return joined(read_parts(paths, encoding, layout, kind, tokenizer, strict))
+
+
+def read_parts(
+    paths: Sequence[str],
+    encoding: str = "utf-8",
+    layout: LayoutOptions = LayoutOptions(),  # noqa: B008 (it is frozen)
+    kind: str | None = None,
+    tokenizer: "Tokenizer | None" = None,
+    strict: bool = False,
+) -> list[Reading]:
+    """As `read_corpus`, but files with raw text are not joined to those without, which would lose it."""
+    from nerwin.io.columns import read_columns
+
+    if kind is not None and kind not in KINDS:
+        raise ConfigError(f"unknown kind of corpus {kind!r}; {suggest(kind, KINDS)}")
+    readings, problems = [], list[Problem]()
+    for path in paths:
+        for file in _corpus_files(path, problems):
+            if kind == "conll" or (kind is None and not is_annotated(file)):
+                readings.append(read_columns(file, encoding, layout, strict))
+            else:
+                from nerwin.io.annotated import read_annotated
+
+                readings.append(read_annotated(file, encoding, kind, tokenizer))
+    if not readings:
+        raise ConfigError("no corpus file was named")
+    readings[0].problems[:0] = problems
+    groups = groupby(readings, key=lambda reading: reading.corpus.texts is None)
+    return [joined(list(group)) for _, group in groups]
+
+
+def joined(readings: Sequence[Reading]) -> Reading:
+    from nerwin.data.corpus import join
+
+    return Reading(
+        join([reading.corpus for reading in readings]),
+        [summary for reading in readings for summary in reading.summaries],
+        [problem for reading in readings for problem in reading.problems],
+    )
+
+
+def _corpus_files(path: str, problems: list[Problem]) -> list[str]:
+    """The file, or those in the folder, without its README and the like."""
+    found = list(find_files([path]))
+    if found == [path]:
+        return found
+    files = [file for file in found if not _NOT_CORPUS.fullmatch(Path(file).name)]
+    if not files:
+        raise DataError(f"{path}: holds no corpus file")
+    if passed := sorted(Path(file).name for file in {*found} - {*files}):
+        logger.warning(
+            f"{path}: left out as not corpus files: {', '.join(passed[:8])}{'…' * (len(passed) > 8)}"
+        )
+    words = {
+        word for file in files for word in re.findall("[a-z]+", str(Path(file).relative_to(path)).lower())
+    }
+    if "train" in words and words & {"dev", "valid", "validation", "test", "testa", "testb"}:
+        message = (
+            "its train files and its dev or test files were read as one corpus; name each to keep them apart"
+        )
+        logger.warning(f"{path}: {message}")
+        problems.append(Problem("mixed-splits", path, 0, message))
+    return files

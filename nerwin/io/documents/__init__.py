@@ -1,0 +1,47 @@
+"""Text to be tagged. The parent process only cuts it into blocks; whoever tags a block parses it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from nerwin.errors import ConfigError, suggest
+from nerwin.files import extension, find_codec
+from nerwin.io.layout_options import LayoutOptions
+
+# Each kind, and the extensions that imply it.
+INPUT_KINDS = {
+    "text": (),
+    "lines": ("lines",),
+    "tokens": ("tokens", "tok"),
+    "conll": ("conll", "conllu", "iob", "iob1", "iob2", "bio", "bioes", "iobes", "bmes"),
+    "jsonl": ("jsonl", "ndjson", "json"),
+    "csv": ("csv", "tsv"),
+}
+KINDS_WITH_FIELDS = ("jsonl", "csv")
+
+
+@dataclass(frozen=True)
+class InputOptions:
+    kind: str | None = None  # None: by each file's extension
+    text_field: str = "text"
+    encoding: str = "utf-8"
+    layout: LayoutOptions = field(default_factory=LayoutOptions)
+
+    def check(self) -> None:
+        if (kind := self.kind or "text") not in INPUT_KINDS:
+            raise ConfigError(f"unknown kind {kind!r}; {suggest(kind, INPUT_KINDS)}")
+        find_codec(self.encoding)
+
+    def have_fields(self, files: Iterable[str]) -> bool:
+        """Whether any file has records with fields. If none has, naming a text field is refused."""
+        with_fields = any(self.kind_of(file) in KINDS_WITH_FIELDS for file in files)
+        if self.text_field != "text" and not with_fields:
+            raise ConfigError("--text-field needs records with fields; add --from jsonl or --from csv")
+        return with_fields
+
+    def kind_of(self, path: str) -> str:
+        return self.kind or implied_kind(path, INPUT_KINDS)
+
+
+def implied_kind(path: str, kinds: dict[str, tuple[str, ...]]) -> str:
+    ending = extension(path)
+    return next((kind for kind, endings in kinds.items() if ending in endings), "text")

@@ -1,1 +1,0 @@
-"""Whole jobs, from a config and its files to a result."""

@@ -1,1 +1,0 @@
-"""Tokens, sentences, spans, and how raw text is cut into them."""

@@ -1,0 +1,175 @@
+"""Relates entities that are marked by character offsets to the tokens of their texts.
+
+A character position here counts from the start of a corpus's first text, with the texts laid end to end.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nerwin.data.arrays import Bools, Ints, bounds_of, owners, ranges
+from nerwin.data.corpus import Corpus
+from nerwin.data.tokens import Spans, Tokens
+from nerwin.tokenize.characters import IDEOGRAPH, UNSPACED, shape
+from nerwin.tokenize.passages import split_passages
+from nerwin.tokenize.tokenizer import Tokenizer
+
+_SPACE_SHARE = 0.03  # of the tokens; with fewer, white-space tokens are slips of the corpus's tokenizer
+_UNSPACED_WORDS = 0.1  # pairs of words with no space token between them, for each space token
+
+
+def token_positions(corpus: Corpus) -> tuple[Ints, Ints]:
+    """The character positions at which each token starts and ends."""
+    tokens = corpus.tokens
+    assert corpus.texts is not None and tokens.starts is not None and tokens.ends is not None
+    text_starts = bounds_of(list(map(len, corpus.texts)))[tokens.token_documents()]
+    return text_starts + tokens.starts, text_starts + tokens.ends
+
+
+def in_characters(corpus: Corpus, spans: Spans) -> Spans:
+    """Spans of the corpus's tokens, as character positions."""
+    starts, ends = token_positions(corpus)
+    return spans._replace(starts=starts[spans.starts], ends=ends[spans.ends - 1])
+
+
+def in_tokens(corpus: Corpus, spans: Spans) -> Spans:
+    """Spans of character positions, as the tokens that they touch."""
+    starts, ends = token_positions(corpus)
+    return spans._replace(
+        starts=ends.searchsorted(spans.starts, "right"), ends=starts.searchsorted(spans.ends)
+    )
+
+
+def retokenize(corpus: Corpus, tokenizer: Tokenizer) -> Corpus:
+    """The corpus with the tokens, sentences and passages that tagging its raw text would give.
+
+    An entity that is not whole tokens of one sentence cannot be found. It is trained on as the tokens that
+    it touches, and `Corpus.gold` counts it as missed.
+    """
+    assert corpus.texts is not None
+    passages = [list(split_passages([text])) for text in corpus.texts]
+    texts = [passage for group in passages for passage in group]
+    files = [file for file, group in zip(corpus.files, passages) for _ in group]
+    tokens = tokenizer.tokenize(texts)
+    result = replace(Corpus.of(tokens), files=files, texts=texts, fields=corpus.fields)
+
+    starts, ends = token_positions(result)
+    old_tokens = token_positions(corpus)[1].searchsorted(starts, "right")
+    result.lines = corpus.lines.take(old_tokens, mode="clip")
+
+    marked = in_characters(corpus, corpus.spans)
+    touched = in_tokens(result, marked)
+    sentence_ends = tokens.sentence_bounds.take(
+        tokens.sentence_bounds.searchsorted(touched.starts, "right"), mode="clip"
+    )
+    can_be_found = touched.ends <= sentence_ends
+    can_be_found &= starts.take(touched.starts, mode="clip") == marked.starts
+    can_be_found &= ends.take(touched.ends - 1, mode="clip") == marked.ends
+    result.spans = _within_sentences(touched, tokens)
+    result.exact_spans = touched._replace(ends=np.where(can_be_found, touched.ends, touched.starts))
+    return result
+
+
+def _within_sentences(spans: Spans, tokens: Tokens) -> Spans:
+    """Splits the spans at sentence breaks. Where two share a token, the later one keeps it."""
+    numbers = np.full(len(tokens), -1)
+    numbers[ranges(spans.starts, spans.ends)] = owners(bounds_of(spans.ends - spans.starts))
+    changes = np.flatnonzero(np.diff(numbers)) + 1
+    bounds = np.union1d(changes, tokens.sentence_bounds)
+    run_numbers = numbers[bounds[:-1]]
+    is_span = run_numbers >= 0
+    return Spans(bounds[:-1][is_span], bounds[1:][is_span], spans.types[run_numbers[is_span]], spans.names)
+
+
+def split_tokens(starts: Ints, ends: Ints, edges: Ints) -> tuple[Ints, Ints, Ints]:
+    """Splits tokens at the sorted positions `edges`. Gives the new starts and ends, and each one's token."""
+    holders = ends.searchsorted(edges, "right")
+    is_inside = starts.searchsorted(edges) > holders
+    holders = holders[is_inside]
+    edges = edges[is_inside]
+    origins = np.insert(np.arange(len(starts)), holders, holders)
+    return np.insert(starts, holders + 1, edges), np.insert(ends, holders, edges), origins
+
+
+def are_inside(breaks: Ints, spans: Spans) -> Bools:
+    """Whether each break between tokens lies inside a span."""
+    return spans.starts.searchsorted(breaks) > spans.ends.searchsorted(breaks, "right")
+
+
+def fit_to_spans(corpus: Corpus, others: Sequence[Spans]) -> tuple[Corpus, list[Spans]]:
+    """Splits tokens and joins sentences so that other spans, given in characters, are whole tokens too."""
+    assert corpus.texts is not None
+    tokens = corpus.tokens
+    edges = np.unique(np.concatenate([edge for spans in others for edge in (spans.starts, spans.ends)]))
+    starts, ends, origins = split_tokens(*token_positions(corpus), edges)
+    words = map("".join(corpus.texts).__getitem__, map(slice, starts.tolist(), ends.tolist()))
+    text_starts = bounds_of(list(map(len, corpus.texts)))[tokens.token_documents()[origins]]
+    fitted = Tokens(
+        tokens.vocab,
+        tokens.vocab.number(list(words)),
+        origins.searchsorted(tokens.sentence_bounds),
+        tokens.document_bounds,
+        starts - text_starts,
+        ends - text_starts,
+    )
+    result = replace(corpus, tokens=fitted, lines=corpus.lines[origins])
+    result.spans = in_tokens(result, in_characters(corpus, corpus.spans))
+    placed = [in_tokens(result, spans) for spans in others]
+
+    document_starts = fitted.sentence_bounds[fitted.document_bounds]
+    for spans in placed:
+        fitted.sentence_bounds = fitted.sentence_bounds[~are_inside(fitted.sentence_bounds, spans)]
+    fitted.document_bounds = fitted.sentence_bounds.searchsorted(document_starts)
+    return result, placed
+
+
+def without_space_tokens(corpus: Corpus) -> Corpus:
+    """A column corpus without its white-space tokens, which tokenizing raw text never gives.
+
+    Where every space of the text is a token, the tokens spell each sentence, and the result has that text.
+    """
+    tokens = corpus.tokens
+    words = tokens.vocab.words
+    is_space = np.array([not word.strip() for word in words], bool)[tokens.ids]
+    if corpus.texts is not None or not is_space.any():
+        return corpus
+    if _spells_its_text(tokens, is_space):
+        corpus = _with_spelled_text(corpus)
+    return _only_tokens(corpus, ~is_space)
+
+
+def _spells_its_text(tokens: Tokens, is_space: Bools) -> bool:
+    def needs_spaces(word: str) -> bool:
+        return len(word) > 1 and word.isalpha() and shape(word[0]) not in (IDEOGRAPH, UNSPACED)
+
+    is_word = np.array(list(map(needs_spaces, tokens.vocab.words)), bool)[tokens.ids]
+    neighbours = np.count_nonzero(is_word[:-1] & is_word[1:])
+    return bool(is_space.mean() >= _SPACE_SHARE and neighbours <= _UNSPACED_WORDS * is_space.sum())
+
+
+def _with_spelled_text(corpus: Corpus) -> Corpus:
+    """Each sentence becomes a text. An empty token is a space that an editor has stripped."""
+    tokens = corpus.tokens
+    texts = ["".join(word or " " for word in words) for words in tokens.sentences()]
+    lengths = np.array([len(word) or 1 for word in tokens.vocab.words])[tokens.ids]
+    positions = bounds_of(lengths)
+    starts = positions[:-1] - positions[tokens.sentence_bounds][owners(tokens.sentence_bounds)]
+    files = [corpus.files[document] for document in owners(tokens.document_bounds).tolist()]
+    spelled = replace(tokens, document_bounds=np.arange(len(texts) + 1), starts=starts, ends=starts + lengths)
+    return replace(corpus, tokens=spelled, files=files, texts=texts)
+
+
+def _only_tokens(corpus: Corpus, kept: Bools) -> Corpus:
+    tokens = corpus.tokens
+    moved = bounds_of(kept.astype(np.intp))
+    sentence_bounds = np.unique(moved[tokens.sentence_bounds])
+    document_bounds = sentence_bounds.searchsorted(moved[tokens.sentence_bounds[tokens.document_bounds]])
+    remaining = Tokens(tokens.vocab, tokens.ids[kept], sentence_bounds, document_bounds)
+    if tokens.starts is not None and tokens.ends is not None:
+        remaining.starts = tokens.starts[kept]
+        remaining.ends = tokens.ends[kept]
+    spans = corpus.spans._replace(starts=moved[corpus.spans.starts], ends=moved[corpus.spans.ends])
+    return replace(
+        corpus, tokens=remaining, spans=spans.only(spans.starts < spans.ends), lines=corpus.lines[kept]
+    )

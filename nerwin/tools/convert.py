@@ -1,0 +1,84 @@
+"""Writes a corpus in another format or scheme."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from nerwin.data.corpus import Corpus, locations
+from nerwin.data.schemes import SCHEMES, touching
+from nerwin.errors import DataError, excerpt, place
+from nerwin.io.columns.rows import SENTENCE_MARK
+from nerwin.io.columns.tags import OUTSIDE_TAGS, is_marked
+from nerwin.io.json_values import encode_json
+from nerwin.io.reading import Problem
+from nerwin.io.writers.conll import column_pieces
+from nerwin.io.writers.tasks import task_lines
+from nerwin.tokenize.rules import TokenizerOptions
+from nerwin.tokenize.span_rules import learn_tokenizer, split_words
+
+DOCUMENT_START = "-DOCSTART-"
+LINES_A_PIECE = 4096
+_NOT_FOR_COLUMNS = re.compile(f"[\0\t\n\r\ud800-\udfff]|{DOCUMENT_START}|^{SENTENCE_MARK}$")
+
+
+def converted(corpus: Corpus, kind: str, scheme: str = "iob2") -> Iterator[bytes]:
+    """The output, in pieces. What the format cannot hold is refused before the first."""
+    if kind == "conll":
+        if corpus.texts is not None:
+            corpus = _with_learned_splits(corpus)
+        refuse_unwritable(corpus, scheme)
+        yield column_text(corpus, scheme).encode()
+        return
+    lines = task_lines(corpus, kind)
+    while piece := "".join(islice(lines, LINES_A_PIECE)):
+        yield encode_json(piece)
+
+
+def _with_learned_splits(corpus: Corpus) -> Corpus:
+    """Splits every word as the spans require. A hyphen or slash becomes a token, which a model can learn."""
+    rules = learn_tokenizer([corpus], TokenizerOptions())
+    other_sides = {junction[::-1] for junction in rules.junctions if {"-", "/"} & set(junction)}
+    return split_words(corpus, replace(rules, junctions=rules.junctions | other_sides))
+
+
+def column_text(corpus: Corpus, scheme: str) -> str:
+    tokens = corpus.tokens
+    pieces = column_pieces(tokens.words(), tokens, corpus.spans, scheme)
+    if len(corpus.files) > 1:
+        for first in np.unique(tokens.sentence_bounds[tokens.document_bounds])[:-1].tolist():
+            pieces[2 * first] = f"{DOCUMENT_START}\tO\n\n{pieces[2 * first]}"
+    return "".join(pieces)
+
+
+def refuse_unwritable(corpus: Corpus, scheme: str) -> None:
+    words = corpus.tokens.vocab.words
+    unfit = [number for number, word in enumerate(words) if _NOT_FOR_COLUMNS.search(word)]
+    if len(positions := np.flatnonzero(np.isin(corpus.tokens.ids, unfit))):
+        where, token = next(locations(corpus, positions[:1])), words[corpus.tokens.ids[positions[0]]]
+        raise DataError(
+            f"{place(*where)}: a column file cannot hold the token {excerpt(token)}; use --to jsonl"
+        )
+    for name in corpus.spans.names:
+        if scheme == "bare" and (name in OUTSIDE_TAGS or is_marked(name)):
+            raise DataError(f"the bare type {excerpt(name)} would be read as a tag; use --scheme iob2")
+
+
+def merged_spans(corpus: Corpus, scheme: str) -> list[Problem]:
+    """The entities that the scheme cannot tell from the one before."""
+    if len(set(SCHEMES[scheme])) > 1:
+        return []
+    tokens, spans = corpus.tokens, corpus.spans
+    lost = touching(spans, tokens)
+    starts, ends, types = spans.starts[lost], spans.ends[lost], spans.types[lost]
+    return [
+        Problem(
+            "merged",
+            *where,
+            f"{spans.names[kind]} {excerpt(' '.join(tokens.words(start, end)))} is merged with the entity "
+            f"before it: the {scheme} scheme cannot keep them apart",
+        )
+        for where, start, end, kind in zip(locations(corpus, starts), starts, ends, types)
+    ]

@@ -1,0 +1,50 @@
+"""Reads the text that a teacher may be asked about: each distinct sentence once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nerwin.data.arrays import Bools
+from nerwin.data.corpus import Corpus
+from nerwin.data.duplicates import sentence_keys
+from nerwin.data.tokens import Tokens
+from nerwin.errors import DataError, place
+from nerwin.files import find_files
+from nerwin.io.documents import InputOptions
+from nerwin.io.documents.blocks import read_blocks
+from nerwin.io.documents.parsing import Documents, join_tokens
+from nerwin.tokenize.tokenizer import Tokenizer
+from nerwin.tools.decisions import in_passages
+
+MOST_TOKENS = 50_000_000
+
+
+def read_text(paths: Sequence[str], options: InputOptions, tokenizer: Tokenizer) -> Tokens:
+    """A bad record stops it: that is far cheaper now than after hours of labelling."""
+    parts, size = [], 0
+    for block in filter(None, read_blocks(find_files(paths), options)):
+        documents = Documents.of(block, options.text_field)
+        for problem in documents.problems:
+            cause = problem.message.partition("; the file is skipped")[0]
+            raise DataError(f"{place(problem.file, problem.line)}: {cause}" if problem.line else cause)
+        for part in in_passages(documents):
+            parts.append(tokens := replace(part.tokenize(tokenizer), starts=None, ends=None))
+            if (size := size + len(tokens)) > MOST_TOKENS:
+                raise DataError(f"{part.files[-1]}: brings the text past {MOST_TOKENS:,} tokens; give less")
+    if not size:
+        raise DataError(f"{', '.join(paths)}: there is no text to learn from")
+    return join_tokens(parts)
+
+
+def without_repeats(tokens: Tokens) -> Tokens:
+    return tokens.select(np.sort(np.unique(sentence_keys(tokens), return_index=True)[1]))
+
+
+def are_new(tokens: Tokens, labelled: Sequence[Corpus]) -> Bools:
+    """Which sentences are in none of the corpora."""
+    keys, new = sentence_keys(tokens), np.ones(tokens.sentence_count, bool)
+    for corpus in labelled:
+        ids = tokens.vocab.number(corpus.tokens.vocab.words)[corpus.tokens.ids]
+        new &= ~np.isin(keys, sentence_keys(replace(corpus.tokens, ids=ids)))
+    return new

@@ -1,0 +1,70 @@
+"""From files to an `Evaluation`, for the command and the Python functions alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from nerwin.api.tagger import Tagger
+from nerwin.data.corpus import Corpus, join, join_spans
+from nerwin.data.tokens import Spans
+from nerwin.errors import ConfigError
+from nerwin.evaluation.analysis import Evaluation, System, analyse
+from nerwin.io.corpora import read_parts
+from nerwin.io.layout_options import LayoutOptions
+from nerwin.io.predictions import read_predictions
+from nerwin.tokenize.alignment import fit_to_spans, in_characters, retokenize, without_space_tokens
+from nerwin.tokenize.tokenizer import Tokenizer
+
+
+class NamedTagger(NamedTuple):
+    name: str
+    tagger: Tagger
+
+    def run(self, gold: Corpus) -> System:
+        return System(self.name, self.tagger.predict(gold.tokens).spans, self.tagger.model)
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    encoding: str = "utf-8"
+    layout: LayoutOptions = field(default_factory=LayoutOptions)
+    kind: str | None = None
+    strict: bool = False
+    against: NamedTagger | None = None
+    note: Callable[[str], None] = lambda summary: None  # hears how each file was read
+
+    def of_model(self, model: NamedTagger, paths: Sequence[str]) -> Evaluation:
+        tokenizer = Tokenizer(model.tagger.model.rules)
+        parts = read_parts(paths, self.encoding, self.layout, self.kind, tokenizer, self.strict)
+        for summary in (summary for part in parts for summary in part.summaries):
+            self.note(summary)
+        named = [model, self.against] if self.against else [model]
+        corpora, predictions = zip(*(_tagged(part.corpus, named) for part in parts))
+        sizes = [len(corpus.tokens) for corpus in corpora]
+        system, *rivals = (
+            System(one.name, join_spans(spans, sizes), one.tagger.model)
+            for one, spans in zip(named, zip(*predictions))
+        )
+        return analyse(join(corpora), system, rivals[0] if rivals else None)
+
+    def of_predictions(self, path: str, gold_path: str | None) -> Evaluation:
+        gold, predicted, summaries, notices, has_words = read_predictions(
+            path, gold_path, self.encoding, self.layout, self.strict
+        )
+        if self.against and not has_words:
+            raise ConfigError(f"{gold.files[0]}: has no tokens for {self.against.name} to tag")
+        for summary in summaries:
+            self.note(summary)
+        return analyse(gold, System(path, predicted), self.against and self.against.run(gold), notices)
+
+
+def _tagged(gold: Corpus, taggers: Sequence[NamedTagger]) -> tuple[Corpus, list[Spans]]:
+    """The gold data and each tagger's entities, on common tokens. Raw text is tagged as `tag` does it."""
+    gold = without_space_tokens(gold)
+    if gold.texts is None:
+        return gold, [named.run(gold).spans for named in taggers]
+    predictions = []
+    for named in taggers:
+        own = retokenize(gold, Tokenizer(named.tagger.model.rules))
+        predictions.append(in_characters(own, named.run(own).spans))
+    return fit_to_spans(gold, predictions)

@@ -1,0 +1,1 @@
+"""From a config and its files to a trained model."""

@@ -1,0 +1,215 @@
+"""Reads all that a config names, once, however many models are then fitted."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from nerwin.config import Config
+from nerwin.config.description import describe
+from nerwin.config.schema import TrainingData
+from nerwin.data.corpus import Corpus, join, locations
+from nerwin.data.tokens import Tokens
+from nerwin.embeddings.reduction import subword_table
+from nerwin.errors import ConfigError, DataError, excerpt, place, suggest
+from nerwin.features.featurizer import Featurizer
+from nerwin.features.forms import uses_case
+from nerwin.features.gazetteer import LONGEST_NAME, Gazetteer
+from nerwin.features.hashing import KeyIndex
+from nerwin.io.corpora import Reading, joined, read_parts
+from nerwin.model.data_paths import found_again
+from nerwin.model.model import Model
+from nerwin.model.network import ModelOptions
+from nerwin.model.serialization import load_model
+from nerwin.tokenize.rules import TokenizerRules
+from nerwin.tokenize.span_rules import learn_tokenizer, tokenize_corpus
+from nerwin.tokenize.tokenizer import Tokenizer
+from nerwin.tools.check import serious_problems
+from nerwin.training import finetune
+from nerwin.training.fitting import Task
+from nerwin.training.progress import Listener
+from nerwin.training.supervision import Source, combine
+from nerwin.training.validation import Validation, validation_of
+
+logger = logging.getLogger(__name__)
+
+MOST_TYPES = 500
+_MANY_UNFINDABLE = 0.02  # of the entities
+
+
+@dataclass
+class Prepared:
+    task: Task
+    dev: Validation | None
+    corpora: dict[str, Corpus]  # train, and dev and test if there are such
+    rules: TokenizerRules
+
+
+def prepare(config: Config, listener: Listener) -> Prepared:
+    data = config.data
+    base = load_model(config.training.start_from) if config.training.start_from else None
+
+    def read(paths: Sequence[str]) -> list[Reading]:
+        parts = read_parts(paths, data.encoding, data.layout)
+        for part in parts:
+            for summary in part.summaries:
+                listener.note(summary)
+        return parts
+
+    entries = [read([entry.file]) for entry in data.train]
+    corpora = [part.corpus for parts in entries for part in parts]
+    check_trainable(join(corpora), data.files[0])
+    rules = base.rules if base else learn_tokenizer(corpora, config.tokenizer)
+    readings = [tokenized(parts, rules) for parts in entries]
+    train = joined(readings)
+    _report_unfindable(train.corpus, listener)
+    others = {
+        split: tokenized(read(paths), rules) for split in ("dev", "test") if (paths := getattr(data, split))
+    }
+    for problem in serious_problems(train, others):
+        logger.warning(problem)
+
+    sources = _sources(
+        data.train, [reading.corpus for reading in readings], train.corpus.used_types, listener
+    )
+    types = train.corpus.used_types
+    hyperparameters = config.hyperparameters
+    if base:
+        kept = _kept_types(config, base, types)
+        old = [tokenized(read([path]), rules).corpus for path in data.old]
+        if old:
+            sources = finetune.with_replay(sources, old, base, kept)
+        types = list(dict.fromkeys([*kept, *types, *(name for corpus in old for name in corpus.used_types)]))
+        hyperparameters = replace(hyperparameters, model=base.network.options)
+    corpus, supervision = combine(sources, types)
+    dev = _validation(others["dev"].corpus, types, sources) if data.dev else None
+    featurizer = featurizer_for(config, train.corpus.tokens, rules, base, listener)
+    task = Task(corpus, featurizer, hyperparameters, base, supervision, listener)
+    splits = {split: reading.corpus for split, reading in {"train": train, **others}.items()}
+    return Prepared(task, dev, splits, rules)
+
+
+def tokenized(parts: Sequence[Reading], rules: TokenizerRules) -> Reading:
+    """The parts as one corpus, with the tokens that tagging would give."""
+    return joined([part._replace(corpus=tokenize_corpus(part.corpus, rules)) for part in parts])
+
+
+def _report_unfindable(corpus: Corpus, listener: Listener) -> None:
+    gold = corpus.gold
+    unfindable = gold.starts[gold.starts == gold.ends]
+    if not len(unfindable):
+        return
+    file, line = next(locations(corpus, unfindable[:1].clip(max=len(corpus.tokens) - 1)))
+    message = (
+        f"{place(file, line)}: an entity has an edge inside a token, or crosses a sentence break, so tagging "
+        f"cannot find it exactly; that is so for {len(unfindable):,} of {len(gold.starts):,}, "
+        "which scores count as missed"
+    )
+    if len(unfindable) >= _MANY_UNFINDABLE * len(gold.starts):
+        logger.warning(message)
+    else:
+        listener.note(message)
+
+
+def _sources(
+    entries: Sequence[TrainingData], corpora: Sequence[Corpus], types: Sequence[str], listener: Listener
+) -> list[Source]:
+    """An entry with no entity at all is there to show what is not one, so it speaks of every type."""
+    heaviest = max(entry.weight for entry in entries)
+    sources = []
+    for entry, corpus in zip(entries, corpora):
+        for name in entry.types:
+            if name not in types:
+                raise ConfigError(
+                    f"{entry.file}: types: no entry has {excerpt(name)}; {suggest(name, types)}"
+                )
+        labelled = {*entry.types, *corpus.used_types} or set(types)
+        lacking = [name for name in types if name not in labelled]
+        if lacking and not entry.types:
+            listener.note(
+                f"{entry.file}: has no {', '.join(lacking)}, and is taken to say nothing about those; "
+                "if it was checked for them, list them in its entry's `types`"
+            )
+        sources.append(Source(corpus, labelled, entry.weight / heaviest, is_trusted=entry.weight == heaviest))
+    return sources
+
+
+def _kept_types(config: Config, base: Model, new_types: Sequence[str]) -> list[str]:
+    """The base model's types that the new one has too. They cannot be kept without examples of them."""
+    if config.training.old_types == "drop":
+        return [name for name in base.types if name in new_types]
+    if not config.data.old:
+        paths = [found_again(path) for path in base.metadata.data.get("train", [])]
+        known = f" ({', '.join(paths)})" if paths and all(Path(path).exists() for path in paths) else ""
+        raise ConfigError(
+            f"training.start_from: on the new data alone the model would forget {', '.join(base.types[:8])}; "
+            f"name its corpus{known} in data.old to keep them, or set training.old_types to drop"
+        )
+    return list(base.types)
+
+
+def _validation(dev: Corpus, types: Sequence[str], sources: Sequence[Source]) -> Validation:
+    """Where the sources label different types, dev too is taken to say nothing about those that it lacks."""
+    if not set(dev.used_types) & set(types):
+        raise DataError(
+            f"{dev.files[0]}: shares no type with the training data, which has "
+            f"{', '.join(types[:8])}; name a dev file of the same corpus, or none"
+        )
+    return validation_of(dev, types, is_partial=any(set(types) - set(source.types) for source in sources))
+
+
+def check_trainable(corpus: Corpus, path: str) -> None:
+    if not len(corpus.spans.starts):
+        raise DataError(f"{path}: has no entities to learn from; `nerwin check` shows how it is read")
+    if (count := len(corpus.spans.names)) > MOST_TYPES:
+        raise DataError(
+            f"{path}: has {count:,} entity types, and the limit is {MOST_TYPES}; "
+            "if the wrong column was taken for the tags, set data.layout.tag_column"
+        )
+
+
+def featurizer_for(
+    config: Config, tokens: Tokens, rules: TokenizerRules, base: Model | None, listener: Listener
+) -> Featurizer:
+    if base:
+        _check_same_network(config, base)
+        return replace(
+            base.featurizer, gazetteer=_gazetteer(config, rules, base.featurizer.gazetteer, listener)
+        )
+    tables = []
+    for options in config.embeddings:
+        tables.append(table := subword_table(options, config.data.encoding, tokens.vocab.words))
+        listener.note("{}: {:,} vectors of {} dimensions".format(options.source, *table.vectors.shape))
+    gazetteer = _gazetteer(config, rules, None, listener)
+    return Featurizer(KeyIndex(np.zeros(0, np.uint64)), tables, gazetteer, uses_case(tokens))
+
+
+def _gazetteer(
+    config: Config, rules: TokenizerRules, base: Gazetteer | None, listener: Listener
+) -> Gazetteer | None:
+    if not config.gazetteers:
+        return base
+    from nerwin.io.name_lists import read_names
+
+    lists = {}
+    for label, given in config.gazetteers.items():
+        names = [
+            *given.names,
+            *(name for file in given.file for name in read_names(file)),
+        ]
+        lists[label] = tokens = Tokenizer(rules).tokenize(names)
+        if not len(tokens):
+            raise DataError(f"the gazetteer of {excerpt(label)} has no names")
+        too_long = np.count_nonzero(np.diff(tokens.sentence_bounds[tokens.document_bounds]) > LONGEST_NAME)
+        unused = f"; {too_long:,} have more than {LONGEST_NAME} tokens and are not used" if too_long else ""
+        listener.note(f"gazetteer {label}: {len(names):,} names{unused}")
+    return Gazetteer.build(lists, base)
+
+
+def _check_same_network(config: Config, base: Model) -> None:
+    if config.model not in (ModelOptions(), base.network.options):
+        raise ConfigError("model: differs from that of training.start_from, whose network goes on; remove it")
+    if config.embeddings and describe(config)["embeddings"] != base.metadata.config.get("embeddings"):
+        raise ConfigError("embeddings: differ from those of training.start_from, which are kept; remove them")

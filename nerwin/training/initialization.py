@@ -1,0 +1,57 @@
+"""The weights that training starts from: random, or those of an earlier model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nerwin.data.arrays import Floats
+from nerwin.data.labels import OUTSIDE, ROLES, label_count
+from nerwin.features.featurizer import ABSENT, FIRST_FEATURE, PADDING, Featurizer
+from nerwin.features.subwords import SPREAD
+from nerwin.model.model import Model
+from nerwin.model.network import ModelOptions, Network
+
+EMBEDDING_SPREAD = 0.01  # near zero, so that a feature that was hardly trained is like an unknown one
+
+
+def random_network(
+    featurizer: Featurizer, types: int, options: ModelOptions, rng: np.random.Generator
+) -> Network:
+    def random(rows: int, columns: int, spread: float) -> Floats:
+        return (rng.random((rows, columns), np.float32) - 0.5) * np.float32(spread * 12**0.5)
+
+    labels, size = label_count(types), options.dimensions
+    inputs, pretrained, width = (
+        options.window * size,
+        featurizer.pretrained_dimensions,
+        options.hidden or labels,
+    )
+    weights = {
+        "embedding": random(FIRST_FEATURE + len(featurizer.vocabulary), size, EMBEDDING_SPREAD),
+        "projection": random(pretrained, size, 0.3 / SPREAD / max(pretrained, 1) ** 0.5),
+        "W": random(inputs, width, inputs**-0.5),
+        "b": np.zeros(width, np.float32),
+    }
+    if options.hidden:
+        weights |= {"U": random(width, labels, width**-0.5), "c": np.zeros(labels, np.float32)}
+    weights["embedding"][ABSENT] = 0
+    return Network(weights, options.activation)
+
+
+def inherit(network: Network, featurizer: Featurizer, types: Sequence[str], base: Model) -> None:
+    """Copy in all that `base` has learned, but for the output weights of types that are not kept."""
+    weights, old = network.weights, base.network.weights
+    rows = featurizer.vocabulary.find(base.featurizer.vocabulary.keys) + FIRST_FEATURE
+    weights["embedding"][rows] = old["embedding"][FIRST_FEATURE:]
+    weights["embedding"][PADDING] = old["embedding"][PADDING]
+    kept = [name for name in base.types if name in types]
+    by_label = ("W", "b") if network.is_linear else ("U", "c")
+    for name in old.keys() - {"embedding"}:
+        if name in by_label:
+            weights[name][..., _labels_of(kept, types)] = old[name][..., _labels_of(kept, base.types)]
+        else:
+            weights[name][:] = old[name]
+
+
+def _labels_of(kept: Sequence[str], types: Sequence[str]) -> list[int]:
+    return [OUTSIDE, *(1 + len(ROLES) * types.index(name) + role for name in kept for role in ROLES)]

@@ -1,0 +1,103 @@
+"""One tagger among threads, across a fork, and over any BLAS."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import nerwin
+from nerwin.tagging.blas import one_blas_thread
+
+TEXT = "She flew to London. " * 50
+forks = pytest.mark.skipif(sys.platform != "linux", reason="forking is safe only on Linux")
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+
+
+@contextmanager
+def stopped_in_mid_tagging(tagger):
+    inside, done = threading.Event(), threading.Event()
+
+    def wait(tokenizer, pipeline):
+        with one_blas_thread:
+            inside.set()
+            done.wait(60)
+
+    thread = threading.Thread(target=tagger.with_caches, args=[wait])
+    thread.start()
+    inside.wait()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def holds_in_a_forked_child(check):
+    child = multiprocessing.get_context("fork").Process(target=lambda: os._exit(not check()))
+    child.start()
+    child.join(20)
+    child.kill()
+    return child.exitcode == 0
+
+
+def blas_threads():
+    return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+
+
+def test_a_thread_neither_waits_for_another_nor_shares_its_vocab(model_path):
+    tagger = nerwin.load(model_path)
+
+    def vocab():
+        return tagger.annotate(lambda tokenizer: tokenizer.tokenize([TEXT])).tokens.vocab
+
+    ours = vocab()
+    with ThreadPoolExecutor(1) as pool, stopped_in_mid_tagging(tagger):
+        assert pool.submit(vocab).result(20) is not ours
+    assert vocab() is ours
+
+
+@forks
+def test_a_child_forked_while_another_thread_tags_can_tag_and_gets_its_blas_threads_back(model_path):
+    tagger = nerwin.load(model_path)
+    expected = tagger.tag(TEXT)
+    with threadpool_limits(2):
+        before = blas_threads()
+        with stopped_in_mid_tagging(tagger):
+            assert holds_in_a_forked_child(lambda: tagger.tag(TEXT) == expected and blas_threads() == before)
+
+
+@forks
+def test_a_child_forked_while_another_thread_sets_the_blas_limit_can_tag(model_path):
+    tagger, inside = nerwin.load(model_path), threading.Event()
+
+    def set_slowly():
+        with one_blas_thread._lock:
+            inside.set()
+            time.sleep(0.2)
+
+    threading.Thread(target=set_slowly).start()
+    inside.wait()
+    assert holds_in_a_forked_child(lambda: tagger.tag(TEXT))
+
+
+def test_the_command_limits_a_blas_that_ignores_its_variables():
+    script = """if True:
+        import os
+        from nerwin.tagging import blas
+        blas.one_blas_thread.for_good()
+        assert "MKL_NUM_THREADS" not in os.environ  # PyTorch would obey it
+        import numpy, threadpoolctl
+        blas._blas_name = lambda: "mkl"
+        threadpoolctl.threadpool_limits(2)
+        with blas.one_blas_thread:
+            assert all(pool["num_threads"] == 1 for pool in threadpoolctl.threadpool_info())
+    """
+    environment = {name: value for name, value in os.environ.items() if "_THREADS" not in name}
+    assert subprocess.run([sys.executable, "-c", script], env=environment, check=False).returncode == 0
