@@ -27,7 +27,7 @@ from common import (
 )
 
 import nerwin
-from nerwin.data.labels import labels_of
+from nerwin.data.labels import LabelSet
 from nerwin.data.tokens import Spans, Vocab
 from nerwin.evaluation.scores import are_right, score
 from nerwin.training.losses import LOSSES
@@ -114,7 +114,9 @@ def titled(word):
 def without_stops(corpus):
     tokens, spans, bounds = corpus.tokens, corpus.spans, corpus.tokens.sentence_bounds
     lasts = bounds[1:][np.diff(bounds) > 1] - 1
-    gone = lasts[(tokens.ids[lasts] == tokens.vocab.ids["."]) & (labels_of(spans, len(tokens))[lasts] == 0)]
+    gone = lasts[
+        (tokens.ids[lasts] == tokens.vocab.ids["."]) & (LabelSet.encode(spans, len(tokens))[lasts] == 0)
+    ]
     starts, ends, bounds = (
         places - gone.searchsorted(places) for places in (spans.starts, spans.ends, bounds)
     )

@@ -21,7 +21,7 @@ import numpy as np
 from common import Splits, config, parser, print_header, print_row, write_columns
 
 import nerwin
-from nerwin.data.labels import labels_of
+from nerwin.data.labels import LabelSet
 from nerwin.data.tokens import Spans
 from nerwin.io.corpora import read_corpus
 
@@ -52,7 +52,7 @@ def boundaries(corpus, count, rng):
 
 def added(corpus, count, rng):
     spans, tokens = corpus.spans, corpus.tokens
-    outside = labels_of(spans, len(tokens)) == 0
+    outside = LabelSet.encode(spans, len(tokens)) == 0
     capitalised = outside & np.array([word.istitle() for word in tokens.vocab.words])[tokens.ids]
     starts = rng.choice(np.flatnonzero(capitalised if capitalised.sum() > count else outside), count, False)
     columns = list(map(np.append, spans[:3], (starts, starts + 1, rng.choice(spans.types, count))))

@@ -23,6 +23,10 @@ class ModelError(NerwinError):
     """A model file that is missing, damaged or not a model."""
 
 
+class DamagedModel(Exception):
+    """A part of a model file that nerwin would not have written. The loader turns it into a `ModelError`."""
+
+
 class TrainingError(NerwinError):
     """Training that cannot give a usable model."""
 

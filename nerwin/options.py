@@ -3,7 +3,7 @@
 `nerwin.config` validates a config against these declarations and writes the reference from them.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import MISSING, dataclass, field
 from typing import Any
 
@@ -41,3 +41,8 @@ class Rule:
 def option(default: Any = MISSING, help: str = "", **limits: Any) -> Any:
     """A dataclass field with its `Rule`. Without a default it is required."""
     return field(default=default, metadata={"rule": Rule(help, **limits)})
+
+
+def name_of(choice: Any, table: Mapping[str, Any]) -> str:
+    """The name under which the table has the class of `choice`."""
+    return next(name for name, kind in table.items() if kind is type(choice))

@@ -7,7 +7,8 @@ from pathlib import PurePath
 from typing import Any, get_args, get_origin
 
 from nerwin.config.schema import Config, TrainingData
-from nerwin.config.validation import NAMED_SOURCES, name_of, without_none
+from nerwin.config.validation import NAMED_SOURCES, without_none
+from nerwin.options import name_of
 
 
 def _file_name(source: str) -> str:

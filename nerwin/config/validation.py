@@ -13,7 +13,7 @@ from nerwin.config.schema import Config
 from nerwin.config.settings import SHORT, Key, Settings
 from nerwin.errors import ConfigError, excerpt, suggest
 from nerwin.files import NLTK_PREFIX, STANDARD_STREAM, find_codec
-from nerwin.options import Rule
+from nerwin.options import Rule, name_of
 
 NAMED_SOURCES = ("hub:", "spacy:", NLTK_PREFIX)
 KIND_NAMES = {int: "a whole number", float: "a number", str: "text"}
@@ -144,7 +144,3 @@ class _Reader:
             )
             self.fail(key, f"there is no file {path}{relative}")
         return path
-
-
-def name_of(choice: Any, table: Mapping[str, Any]) -> str:
-    return next(name for name, kind in table.items() if kind is type(choice))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
+Arrays = dict[str, NDArray[Any]]  # by name, as a model file holds them
 
 
 def bounds_of(lengths: Ints | Sequence[int]) -> Ints:

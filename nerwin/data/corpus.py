@@ -95,9 +95,12 @@ def join(corpora: Sequence[Corpus]) -> Corpus:
     return joined
 
 
-def join_spans(parts: Sequence[Spans], sizes: Sequence[int]) -> Spans:
-    """The spans of token sequences of these sizes, once those are laid end to end."""
-    names = sorted({name for spans in parts for name in spans.names})
+def join_spans(parts: Sequence[Spans], sizes: Sequence[int], names: Sequence[str] = ()) -> Spans:
+    """The spans of token sequences of these sizes, once those are laid end to end.
+
+    Their types are numbered by `names`, by default in sorted order.
+    """
+    names = names or sorted({name for spans in parts for name in spans.names})
     shifts = bounds_of(sizes)
     return Spans(
         np.concatenate([spans.starts + shift for spans, shift in zip(parts, shifts)]),

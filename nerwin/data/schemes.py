@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from nerwin.data.arrays import Bools, Ints
-from nerwin.data.labels import BEGIN, END, INSIDE, ROLES, SINGLE, labels_of
+from nerwin.data.labels import BEGIN, END, INSIDE, SINGLE, LabelSet
 from nerwin.data.tokens import Spans, Tokens
 
 # The prefix of a span's first, inner, last and only token.
@@ -31,17 +31,18 @@ def touching(spans: Spans, tokens: Tokens) -> Bools:
 
 def tags_of(spans: Spans, tokens: Tokens, scheme: str = "iob2") -> tuple[Ints, list[str]]:
     """A tag number for each token, and the name of each number. Names may repeat."""
-    labels = labels_of(spans, len(tokens))
+    labels = LabelSet.encode(spans, len(tokens))
     if scheme == "iob1":
         apart = ~touching(spans, tokens)
-        labels[spans.starts[apart]] = 1 + len(ROLES) * spans.types[apart] + INSIDE
-    return labels, ["O", *(prefix + name for name in spans.names for prefix in SCHEMES[scheme])]
+        labels[spans.starts[apart]] = LabelSet.label(spans.types[apart], INSIDE)
+    return labels, LabelSet(spans.names).names(SCHEMES[scheme])
 
 
 def spans_of(labels: Ints, names: Sequence[str], sentence_bounds: Ints) -> Spans:
     """The spans of any label sequence, legal or not, as conlleval reads them."""
     inside = np.flatnonzero(labels)
-    types, roles = np.divmod(labels[inside] - 1, len(ROLES))
+    types = LabelSet.type_of(labels[inside])
+    roles = LabelSet.role_of(labels[inside])
     first = np.zeros(len(labels) + 1, bool)
     first[sentence_bounds] = True
     opens = np.ones(len(inside) + 1, bool)
@@ -57,8 +58,8 @@ class Tagging:
         self.scheme = scheme
         self.spans = spans_of(labels, names, tokens.sentence_bounds)
         self._tokens = tokens
-        self._first = (labels[self.spans.starts] - 1) % len(ROLES)  # (spans,) the role of its first token
-        self._last = (labels[self.spans.ends - 1] - 1) % len(ROLES)
+        self._first = LabelSet.role_of(labels[self.spans.starts])  # (spans,) the role of its first token
+        self._last = LabelSet.role_of(labels[self.spans.ends - 1])
 
     @property
     def name(self) -> str:

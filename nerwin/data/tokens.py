@@ -47,6 +47,11 @@ class Spans(NamedTuple):
     types: Ints  # positions in `names`
     names: Sequence[str]
 
+    @classmethod
+    def empty(cls, names: Sequence[str] = ()) -> "Spans":
+        nothing = np.zeros(0, np.intp)
+        return cls(nothing, nothing, nothing, names)
+
     def only(self, kept: Bools) -> "Spans":
         return Spans(self.starts[kept], self.ends[kept], self.types[kept], self.names)
 
@@ -99,6 +104,15 @@ class Tokens:
         starts, ends = self.sentence_bounds[sentences], self.sentence_bounds[sentences + 1]
         _, sizes = np.unique(owners(self.document_bounds)[sentences], return_counts=True)
         return Tokens(self.vocab, self.ids[ranges(starts, ends)], bounds_of(ends - starts), bounds_of(sizes))
+
+    def only(self, kept: Bools) -> "Tokens":
+        """The kept tokens. Emptied sentences are dropped, and every document stays."""
+        moved = bounds_of(kept.astype(np.intp))
+        sentence_bounds = np.unique(moved[self.sentence_bounds])
+        document_bounds = sentence_bounds.searchsorted(moved[self.sentence_bounds[self.document_bounds]])
+        starts = None if self.starts is None else self.starts[kept]
+        ends = None if self.ends is None else self.ends[kept]
+        return Tokens(self.vocab, self.ids[kept], sentence_bounds, document_bounds, starts, ends)
 
     def words(self, start: int = 0, end: int | None = None) -> list[str]:
         return list(map(self.vocab.words.__getitem__, self.ids[start:end].tolist()))

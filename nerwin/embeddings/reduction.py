@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nerwin.data.arrays import Bools, Floats, Ints, distinct
+from nerwin.data.arrays import Arrays, Bools, Floats, Ints, distinct
 from nerwin.errors import DataError, NerwinError
 from nerwin.features.subwords import SPREAD, SubwordTable
 from nerwin.io.cache import cache_folder
-from nerwin.model.container import Arrays, read_container, write_container
+from nerwin.model.container import read_container, write_container
 from nerwin.options import option
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nerwin.data.arrays import Bools, Ints
-from nerwin.data.labels import labels_of
+from nerwin.data.labels import LabelSet
 from nerwin.data.tokens import Spans, Tokens
 from nerwin.features.hashing import KeyIndex, Keys, combined
 from nerwin.features.spelling import Spelling
@@ -65,7 +65,7 @@ class Gazetteer:
             keys = combined(keys[has_room], words[starts + length])
         starts = ends.nonzero()[0]
         starts = starts[self._are_kept(starts, ends[starts])]
-        return labels_of(Spans(starts, ends[starts], kinds[starts], self.lists), len(words))
+        return LabelSet.encode(Spans(starts, ends[starts], kinds[starts], self.lists), len(words))
 
     def _are_kept(self, starts: Ints, ends: Ints) -> Bools:
         """For matches in order of their starts, whether each overlaps no earlier match that is kept."""

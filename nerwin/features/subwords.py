@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from nerwin.data.arrays import Bools, Ints, ranges
+from nerwin.data.arrays import Arrays, Bools, Ints, ranges
 from nerwin.features.hashing import KeyIndex, Strings, salt
 from nerwin.features.spelling import HAS_LOWER, HAS_UPPER, Spelling
-from nerwin.model.container import Arrays
 
 SPREAD = 24  # the root mean square of a stored vector's entries
 _MOST_PIECES = 6

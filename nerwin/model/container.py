@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nerwin.data.arrays import Arrays
 from nerwin.errors import ConfigError, ModelError
 from nerwin.files import replacing
 from nerwin.model.migration import from_format_1
@@ -24,8 +25,6 @@ FORMAT_VERSION = 2
 _MAGIC = b"\x89nerwin\n"
 _PREFIX = struct.Struct("<8sIII")
 _TYPES = ("|i1", "<i2", "<i4", "<u8")
-
-Arrays = dict[str, NDArray[Any]]
 
 
 def write_container(path: str, content: dict[str, Any], arrays: Arrays) -> None:

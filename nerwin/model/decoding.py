@@ -1,77 +1,107 @@
-"""From a score for each label of each token to the best legal sequence of labels, as spans."""
-
-from collections.abc import Sequence
+"""Finds the best legal sequence of labels, given a score for each label of each token."""
 
 import numpy as np
 
 from nerwin.data.arrays import Floats, Ints, bounds_of, ranges
-from nerwin.data.labels import BEGIN, END, INSIDE, OUTSIDE, ROLES, label_count
-from nerwin.data.tokens import Spans
+from nerwin.data.labels import BEGIN, INSIDE, OUTSIDE, LabelSet
+
+_CLOSED = 0  # the state in which no entity is open
 
 
 class Decoder:
-    """A sequence is legal when each label needs the open entity that the one before it leaves."""
+    """Between two tokens, the state is _CLOSED or the type of the open entity plus one.
 
-    def __init__(self, types: Sequence[str]) -> None:
-        self.types = types
-        labels = np.arange(label_count(len(types)))
-        self._type, role = np.divmod(labels - 1, len(ROLES))
-        inside = labels != OUTSIDE
-        # 0: no entity is open; else its type plus one.
-        self._needs = np.where(inside & ((role == INSIDE) | (role == END)), self._type + 1, 0)
-        self._leaves = np.where(inside & ((role == BEGIN) | (role == INSIDE)), self._type + 1, 0)
-        self._starts = inside & (self._needs == 0)
-        self._ends = inside & (self._leaves == 0)
+    A sequence is legal when each label needs the state that the label before it leaves.
+    """
+
+    def __init__(self, labels: LabelSet) -> None:
+        self._labels = labels
+        open_states = labels.label_types + 1  # _CLOSED for `O`
+        self._needs = np.where(labels.starts_entity, _CLOSED, open_states)
+        self._leaves = np.where(labels.ends_entity, _CLOSED, open_states)
+        self._closing_labels = np.flatnonzero(self._leaves == _CLOSED)
 
     def best_labels(self, scores: Floats, bounds: Ints) -> Ints:
-        """scores: (tokens, labels). Most sentences' best labels are legal as they stand."""
+        """(tokens, labels) -> (tokens,). Only sentences whose best labels are illegal need a search."""
         labels = scores.argmax(axis=1)
-        needs, leaves = self._needs.take(labels), self._leaves.take(labels)
-        # Once the first token of each sentence needs -1 where it needed an entity, one comparison
-        # finds every illegal move, those across a sentence break included.
-        firsts = bounds[:-1]
-        needs[firsts] *= -1
-        illegal = np.empty(len(labels) + 1, bool)
-        np.not_equal(needs[1:], leaves[:-1], out=illegal[1:-1])
-        illegal[0], illegal[-1] = needs[0], leaves[-1]
-        moves = illegal.nonzero()[0]
-        if len(moves):
-            beside = np.concatenate([moves - 1, moves]).clip(0, len(labels) - 1)
-            sentences = np.unique(bounds.searchsorted(beside, "right") - 1)
-            self._search(scores, bounds[sentences], bounds[sentences + 1], labels)
+        sentences = self._illegal_sentences(labels, bounds)
+        if len(sentences):
+            self._viterbi(scores, bounds[sentences], bounds[sentences + 1], labels)
         return labels
 
-    def _search(self, scores: Floats, starts: Ints, ends: Ints, labels: Ints) -> None:
-        """Viterbi over many stretches at once, in time linear in the number of types."""
-        longest_first = np.argsort(starts - ends, kind="stable")
-        starts, lengths = starts[longest_first], (ends - starts)[longest_first]
-        running = (-lengths).searchsorted(-np.arange(lengths[0]))  # stretches that reach each step
-        steps = bounds_of(running)
-        tokens = starts[ranges(np.zeros_like(running), running)] + np.arange(len(running)).repeat(running)
-        # (visits, labels), step by step; becomes the best total of a path that ends in each label
-        totals = scores.take(tokens, axis=0)
-        by_role = [totals[:, 1 + role :: len(ROLES)] for role in ROLES]
-        closing = (self._leaves == 0).nonzero()[0]
-        states = np.full((len(starts), 1 + len(self.types)), -np.inf, scores.dtype)  # as `_needs` counts
-        states[:, 0] = 0
-        slices = [slice(*pair) for pair in zip(steps[:-1].tolist(), steps[1:].tolist())]
-        for step, count in zip(slices, running.tolist()):
-            now = totals[step]
-            now += states[:count].take(self._needs, axis=1)
-            now.take(closing, axis=1).max(axis=1, out=states[:count, 0])
-            np.maximum(by_role[BEGIN][step], by_role[INSIDE][step], out=states[:count, 1:])
-        # (visits, states): the best label that leaves each state
-        leaving = np.empty((len(tokens), 1 + len(self.types)), np.intp)
-        leaving[:, 0] = closing.take(totals.take(closing, axis=1).argmax(axis=1))
-        leaving[:, 1:] = (self._starts & ~self._ends).nonzero()[0] + (by_role[INSIDE] > by_role[BEGIN])
-        chosen = np.empty(len(tokens), np.intp)
-        state, visits = np.zeros(len(starts), np.intp), np.arange(len(tokens))
-        for step, count in zip(reversed(slices), reversed(running.tolist())):
-            chosen[step] = label = leaving[visits[step], state[:count]]
-            state[:count] = self._needs.take(label)
-        labels[tokens] = chosen
+    def _illegal_sentences(self, labels: Ints, bounds: Ints) -> Ints:
+        needs = self._needs.take(labels)
+        leaves = self._leaves.take(labels)
+        # No label leaves a negative state, so an entity that runs over a sentence break is illegal too.
+        needs[bounds[:-1]] *= -1
+        is_illegal = np.empty(len(labels) + 1, bool)  # for the move before each token, and after the last
+        np.not_equal(needs[1:], leaves[:-1], out=is_illegal[1:-1])
+        is_illegal[0] = needs[0] != _CLOSED
+        is_illegal[-1] = leaves[-1] != _CLOSED
+        moves = is_illegal.nonzero()[0]
+        if not len(moves):
+            return moves
+        neighbours = np.concatenate([moves - 1, moves]).clip(0, len(labels) - 1)
+        return np.unique(bounds.searchsorted(neighbours, "right") - 1)
 
-    def spans(self, labels: Ints) -> Spans:
-        starts = self._starts.take(labels).nonzero()[0]
-        ends = self._ends.take(labels).nonzero()[0] + 1
-        return Spans(starts, ends, self._type.take(labels.take(starts)), self.types)
+    def _viterbi(self, scores: Floats, starts: Ints, ends: Ints, labels: Ints) -> None:
+        """Writes the best labels of many sentences at once, in time linear in the number of types.
+
+        The tokens are laid out step by step: every sentence's first token, then every second one, and so on.
+        With the longest sentences first, those that reach a step are the first few.
+        """
+        longest_first = np.argsort(starts - ends, kind="stable")
+        lengths = (ends - starts)[longest_first]
+        counts = (-lengths).searchsorted(-np.arange(lengths[0]))  # of the sentences that reach each step
+        sentences = ranges(np.zeros_like(counts), counts)
+        tokens = starts[longest_first][sentences] + np.arange(len(counts)).repeat(counts)
+        edges = bounds_of(counts).tolist()
+        steps = list(zip(map(slice, edges, edges[1:]), counts.tolist()))
+        totals = scores.take(tokens, axis=0)
+        self._forward(totals, steps)
+        labels[tokens] = self._backward(totals, steps)
+
+    def _forward(self, totals: Floats, steps: list[tuple[slice, int]]) -> None:
+        """Turns each score into the best total of a legal path that ends in that label."""
+        by_role = self._labels.by_role(totals)
+        begins = by_role[..., BEGIN]
+        insides = by_role[..., INSIDE]
+        _, sentences = steps[0]
+        states = np.full((sentences, 1 + len(self._labels.types)), -np.inf, totals.dtype)
+        states[:, _CLOSED] = 0
+        for step, count in steps:
+            current = totals[step]
+            current += states[:count].take(self._needs, axis=1)
+            current.take(self._closing_labels, axis=1).max(axis=1, out=states[:count, _CLOSED])
+            np.maximum(begins[step], insides[step], out=states[:count, 1:])
+
+    def _backward(self, totals: Floats, steps: list[tuple[slice, int]]) -> Ints:
+        """Follows the best path back from the closed state at each sentence's end."""
+        by_role = self._labels.by_role(totals)
+        types = np.arange(len(self._labels.types))
+        # (tokens, states): the best label that leaves each state
+        leaving = np.empty((len(totals), 1 + len(types)), np.intp)
+        leaving[:, _CLOSED] = self._closing_labels.take(
+            totals.take(self._closing_labels, axis=1).argmax(axis=1)
+        )
+        roles = np.where(by_role[..., INSIDE] > by_role[..., BEGIN], INSIDE, BEGIN)
+        leaving[:, 1:] = self._labels.label(types, roles)
+        rows = np.arange(len(totals))
+        chosen = np.full(len(totals), OUTSIDE, np.intp)
+        _, sentences = steps[0]
+        states = np.full(sentences, _CLOSED, np.intp)
+        for step, count in reversed(steps):
+            best = leaving[rows[step], states[:count]]
+            chosen[step] = best
+            states[:count] = self._needs.take(best)
+        return chosen
+
+
+def runner_ups(scores: Floats, labels: Ints) -> tuple[Ints, Floats]:
+    """For each row, the best-scoring label other than the given one, and the given label's margin over it."""
+    row_starts = np.arange(0, scores.size, scores.shape[1])
+    cells = row_starts + labels
+    others = scores.copy()
+    others.put(cells, -np.inf)
+    best_others = others.argmax(axis=1)
+    return best_others, scores.take(cells) - scores.take(row_starts + best_others)

@@ -59,7 +59,7 @@ def _is_interval(value: Any) -> bool:
     return _fits(value, [_number(0, 1)]) and len(value) == 2
 
 
-_WEIGHT, _FIGURE = _number(-1e6, 1e6), _number(-1e300, 1e300)
+_FIGURE = _number(-1e300, 1e300)
 _PUNKT = {"abbreviations": [str], "collocations": [[str]], "starters": [str], "contexts": {str: _is_count}}
 _SCORES = {
     "labels": {str: dict.fromkeys(("support", "predicted", "correct"), _is_count)},
@@ -76,8 +76,8 @@ _CONTENT = {
     "clips_terms": bool,
     "conventions": {field.name: bool if field.type is bool else [str] for field in fields(TokenizerRules)}
     | {"known_words": [_short(str, LONGEST_KNOWN_WORD)], "punkt": _optional(_PUNKT)},
-    "mention_weight": _WEIGHT,
-    "calibration": [_WEIGHT],
+    "stages": _short([{"name": str, "settings": dict}], _MOST_TABLES),
+    "skips_blanks": bool,
     "fields": {str: str},
     "record": {
         "config": {

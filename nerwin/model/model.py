@@ -5,6 +5,8 @@ from typing import Any
 
 from nerwin.features.featurizer import Featurizer
 from nerwin.model.network import Network
+from nerwin.model.stages.base import Stage
+from nerwin.model.stages.confidence import Confidence
 from nerwin.model.training_hashes import TrainingHashes
 from nerwin.tokenize.rules import TokenizerRules
 
@@ -20,14 +22,21 @@ class ModelMetadata:
     zero_share: float = 0.0  # of the weights under the regularizer, before they were rounded
 
 
-@dataclass
+@dataclass(frozen=True)
 class Model:
+    """Nothing changes it, so threads can share one. The caches of tagging are in each `Pipeline`."""
+
     types: list[str]
     featurizer: Featurizer
     network: Network
+    stages: tuple[Stage, ...] = ()
     rules: TokenizerRules = field(default_factory=TokenizerRules)
-    mention_weight: float = 0.0
-    calibration: tuple[float, float] = (1.0, 0.0)
+    skips_blanks: bool = True  # training drops white-space tokens, so tagging passes over them
     fields: dict[str, str] = field(default_factory=dict)  # of the Label Studio export that it learned from
     metadata: ModelMetadata = field(default_factory=ModelMetadata)
     hashes: TrainingHashes = field(default_factory=TrainingHashes)
+
+    @property
+    def confidence(self) -> Confidence:
+        """What turns a margin into a probability."""
+        return next((stage for stage in self.stages if isinstance(stage, Confidence)), Confidence())

@@ -9,21 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from nerwin.data.arrays import Ints
-from nerwin.data.labels import label_count
-from nerwin.errors import ConfigError, ModelError
+from nerwin.data.arrays import Arrays, Ints
+from nerwin.data.labels import LabelSet
+from nerwin.errors import ConfigError, DamagedModel, ModelError
 from nerwin.features.featurizer import FIRST_FEATURE, Featurizer
 from nerwin.features.gazetteer import Gazetteer
 from nerwin.features.hashing import KeyIndex
 from nerwin.features.subwords import SubwordTable
 from nerwin.files import NLTK_PREFIX, STANDARD_STREAM, copies_of_output, regular_file
-from nerwin.model.container import Arrays, check_replaceable, is_model_file, read_container, write_container
+from nerwin.model.container import check_replaceable, is_model_file, read_container, write_container
 from nerwin.model.data_paths import found_again, stored_path
 from nerwin.model.header import check_header
 from nerwin.model.model import Model, ModelMetadata
 from nerwin.model.network import ModelOptions, Network
 from nerwin.model.quantization import from_steps, to_steps
+from nerwin.model.stages import STAGES
+from nerwin.model.stages.base import Stage
 from nerwin.model.training_hashes import TrainingHashes
+from nerwin.options import name_of
 from nerwin.tokenize.rules import TokenizerRules
 
 DEFAULT_PATH = "model.nerwin"
@@ -69,6 +72,11 @@ def save_model(model: Model, path: str) -> None:
     if gazetteer:
         arrays |= {"gazetteer.keys": gazetteer.index.keys, "gazetteer.kinds": gazetteer.kinds}
     arrays |= {f"memory.{name}": keys for name, keys in vars(model.hashes).items()}
+    stages = []
+    for at, stage in enumerate(model.stages):
+        settings, own = stage.save()
+        stages.append({"name": name_of(stage, STAGES), "settings": settings})
+        arrays |= {f"stage{at}.{name}": array for name, array in own.items()}
     folder = Path(path).resolve().parent
     data = {
         split: [stored_path(file, folder) for file in files] for split, files in model.metadata.data.items()
@@ -84,8 +92,8 @@ def save_model(model: Model, path: str) -> None:
         "discarded_matches_block": bool(gazetteer and gazetteer.discarded_matches_block),
         "clips_terms": model.network.clips_terms,
         "conventions": model.rules.to_json(),
-        "mention_weight": model.mention_weight,
-        "calibration": model.calibration,
+        "stages": stages,
+        "skips_blanks": model.skips_blanks,
         "fields": model.fields,
         "record": asdict(replace(model.metadata, config=config, data=data)),
     }
@@ -116,8 +124,16 @@ def load_model(path: str) -> Model:
         ) from None
     except OSError as error:
         raise ModelError(f"{path}: cannot be read: {error.strerror}") from None
-    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
-        cause = error if type(error) is ValueError else "its parts do not fit"
+    except (
+        DamagedModel,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
+        cause = error if type(error) in (DamagedModel, ValueError) else "its parts do not fit"
         raise ModelError(f"{path}: the model is damaged ({cause}); copy it again or train it anew") from None
     return model
 
@@ -138,24 +154,28 @@ def _assemble(content: dict[str, Any], arrays: Arrays) -> Model:
         )
     weights = {name: from_steps(arrays[name], step) for name, step in content["steps"].items()}
     memory = {name.removeprefix("memory."): arrays[name] for name in arrays if "memory." in name}
-    slope, offset = content["calibration"]
     return Model(
         types=content["types"],
         featurizer=Featurizer(KeyIndex(arrays["features"]), tables, gazetteer, content["cased"]),
         network=Network(weights, content["activation"], content["clips_terms"]),
         rules=TokenizerRules.from_json(content["conventions"]),
-        mention_weight=float(content["mention_weight"]),
-        calibration=(float(slope), float(offset)),
+        stages=tuple(_load_stage(stage, f"stage{at}.", arrays) for at, stage in enumerate(content["stages"])),
+        skips_blanks=content["skips_blanks"],
         fields=content["fields"],
         metadata=ModelMetadata(**content["record"]),
         hashes=TrainingHashes(**memory),
     )
 
 
+def _load_stage(saved: dict[str, Any], prefix: str, arrays: Arrays) -> Stage:
+    own = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+    return STAGES[saved["name"]].load(saved["settings"], own)
+
+
 def _check(model: Model) -> None:
     """Whether the arrays fit the header and each other, so that the model can run."""
     network, featurizer, gazetteer = model.network, model.featurizer, model.featurizer.gazetteer
-    labels, dimensions = label_count(len(model.types)), network.weights["projection"].shape[1]
+    labels, dimensions = len(LabelSet(model.types)), network.weights["projection"].shape[1]
     width = labels if network.is_linear else len(network.weights["b"])
     shapes = {
         "embedding": (FIRST_FEATURE + len(featurizer.vocabulary), dimensions),

@@ -161,15 +161,7 @@ def _with_spelled_text(corpus: Corpus) -> Corpus:
 
 
 def _only_tokens(corpus: Corpus, kept: Bools) -> Corpus:
-    tokens = corpus.tokens
     moved = bounds_of(kept.astype(np.intp))
-    sentence_bounds = np.unique(moved[tokens.sentence_bounds])
-    document_bounds = sentence_bounds.searchsorted(moved[tokens.sentence_bounds[tokens.document_bounds]])
-    remaining = Tokens(tokens.vocab, tokens.ids[kept], sentence_bounds, document_bounds)
-    if tokens.starts is not None and tokens.ends is not None:
-        remaining.starts = tokens.starts[kept]
-        remaining.ends = tokens.ends[kept]
     spans = corpus.spans._replace(starts=moved[corpus.spans.starts], ends=moved[corpus.spans.ends])
-    return replace(
-        corpus, tokens=remaining, spans=spans.only(spans.starts < spans.ends), lines=corpus.lines[kept]
-    )
+    spans = spans.only(spans.starts < spans.ends)
+    return replace(corpus, tokens=corpus.tokens.only(kept), spans=spans, lines=corpus.lines[kept])

@@ -24,7 +24,7 @@ from nerwin.files import count_line_ends
 from nerwin.io.documents.parsing import Documents
 from nerwin.tagging.pipeline import Pipeline
 from nerwin.tokenize.tokenizer import Tokenizer
-from nerwin.tools.decisions import decide, doubts_of, in_passages
+from nerwin.tools.decisions import in_passages
 
 if TYPE_CHECKING:
     from nerwin.api.tagger import Tagger
@@ -79,9 +79,9 @@ class UncertaintySampler:
     def _offer(self, documents: Documents, tokenizer: Tokenizer, pipeline: Pipeline) -> None:
         if not len(tokens := documents.tokenize(tokenizer)):
             return
-        model, bounds = self._tagger.model, tokens.sentence_bounds
-        decisions = decide(model, pipeline, tokens)
-        doubts = doubts_of(decisions, model)
+        decisions = pipeline.decide(tokens)
+        tokens, doubts = decisions.tagged.tokens, decisions.doubts
+        bounds = tokens.sentence_bounds
         slots = (pipeline.forms.folded >> np.uint64(32)).take(tokens.ids).astype(np.intp) % _SLOTS
         np.add.at(self._totals, slots, doubts)
         at_most = np.add.reduceat(self._worths(slots, doubts), bounds[:-1])

@@ -11,7 +11,7 @@ import numpy as np
 from nerwin.data.arrays import Ints
 from nerwin.data.corpus import Corpus, join, locations
 from nerwin.data.duplicates import sentence_keys, sequence_keys
-from nerwin.data.labels import labels_of
+from nerwin.data.labels import LabelSet
 from nerwin.errors import excerpt, place
 from nerwin.evaluation.mistakes import Mistake
 from nerwin.evaluation.report import format_mistake
@@ -134,7 +134,7 @@ def missing_types(known: Container[str], other: Corpus, train_name: str) -> list
 def conflicts(corpus: Corpus, keys: Ints) -> list[Problem]:
     """The first use of each further way to label a sentence."""
     tokens = corpus.tokens
-    labellings = sequence_keys(labels_of(corpus.spans, len(tokens)), tokens.sentence_bounds)
+    labellings = sequence_keys(LabelSet.encode(corpus.spans, len(tokens)), tokens.sentence_bounds)
     originals = first_copies(keys)
     differing = np.flatnonzero(labellings != labellings[originals])
     _, distinct = np.unique(keys[differing] ^ labellings[differing], return_index=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from nerwin.data.arrays import Bools, Floats, Ints, bounds_of
 from nerwin.data.entities import Explanation, WordPush
-from nerwin.data.labels import ROLES
+from nerwin.data.labels import LabelSet
 from nerwin.features.featurizer import ABSENT, AFFIX_SIZES, Features, Featurizer
 from nerwin.features.forms import PAIR_MARKS, Forms
 from nerwin.features.hashing import SEPARATOR, Strings
@@ -17,9 +17,9 @@ from nerwin.features.spelling import Spelling
 from nerwin.io.documents.parsing import Documents
 from nerwin.model.model import Model
 from nerwin.model.network import ACTIVATIONS, PAD, windows_of
-from nerwin.tagging.pipeline import Pipeline
+from nerwin.tagging.pipeline import Decisions, Pipeline
 from nerwin.tokenize.tokenizer import Tokenizer
-from nerwin.tools.decisions import Decisions, decide, in_passages
+from nerwin.tools.decisions import in_passages
 
 if TYPE_CHECKING:
     from nerwin.api.tagger import Tagger
@@ -39,9 +39,10 @@ def _explain(
 ) -> list[Explanation]:
     if not len(tokens := documents.tokenize(tokenizer)):
         return []
-    decisions, size = decide(model, pipeline, tokens), model.network.window
+    decisions, size = pipeline.decide(tokens), model.network.window
+    tokens = decisions.tagged.tokens
     starts, ends, *_ = decisions.tagged.spans
-    narrowest = np.array([start + decisions.leads[start:end].argmin() for start, end in zip(starts, ends)])
+    narrowest = np.array([start + decisions.margins[start:end].argmin() for start, end in zip(starts, ends)])
     windows = windows_of(pipeline.forms.of(tokens), tokens.sentence_bounds, size)
     found: list[Explanation] = []
     for first in range(0, len(narrowest), _BATCH_WORDS // size):
@@ -57,14 +58,18 @@ def _explain_windows(
     windows, described = numbers.searchsorted(windows), forms.parts(numbers[1:])
     featurizer, half = model.featurizer, windows.shape[1] // 2
     features = Features._make(map(np.concatenate, zip(featurizer.padding(), featurizer.features(*described))))
-    labels, rivals, mentions = decisions.labels[at], decisions.rivals[at], decisions.mentions[at].tolist()
+    labels, rivals, mentions = (
+        decisions.labels[at],
+        decisions.runner_ups[at],
+        decisions.adjustments[at].tolist(),
+    )
     parts, biases = attribute(model, features, windows, labels, rivals)
 
     texts: list[str | None] = [None, *described[0]]
     names = [[EDGE] * parts.shape[2], *part_names(model, *described)]
     has_vectors = (numbers != PAD)[:, None].repeat(len(featurizer.tables), axis=1)
     known = [row.nonzero()[0].tolist() for row in np.hstack([features.rows != ABSENT, has_vectors])]
-    tags = ["O", *(f"{role}-{name}" for name in model.types for role in "BIES")]
+    tags = LabelSet(model.types).names()
     for window, pushes, label, rival, bias, others in zip(
         windows.tolist(), parts.tolist(), labels, rivals, biases.tolist(), mentions
     ):
@@ -132,7 +137,7 @@ def _mark_name(featurizer: Featurizer, word: str, mark: int) -> str:
     if mark >= PAIR_MARKS:
         return f"pair={word}{chr(mark - PAIR_MARKS)}"
     gazetteer = featurizer.gazetteer
-    return "gazetteer=" + (gazetteer.lists[(mark - 1) // len(ROLES)] if gazetteer and mark else "")
+    return "gazetteer=" + (gazetteer.lists[LabelSet.type_of(mark)] if gazetteer and mark else "")
 
 
 def _table_names(model: Model) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from nerwin.data.arrays import Bools, Floats, Ints, bounds_of, ranges
 from nerwin.data.corpus import Corpus
-from nerwin.data.labels import OUTSIDE, labels_of
+from nerwin.data.labels import OUTSIDE, LabelSet
 from nerwin.data.tokens import Spans
 from nerwin.features.featurizer import Features, Featurizer, feature_keys
 from nerwin.features.forms import CASELESS, MARK_SHIFT, Forms
@@ -43,7 +43,7 @@ def make_examples(
     numbers = forms.of(tokens)
     if start.gazetteer:
         _pretend_listed(numbers, corpus.spans, start.gazetteer.lists, rng)
-    gold = labels_of(corpus.spans, len(tokens))
+    gold = LabelSet.encode(corpus.spans, len(tokens))
 
     copied, share = _caseless_sentences(numbers[bounds[:-1]] & CASELESS == 0, bounds, caseless_share, rng)
     copies = ranges(bounds[copied], bounds[copied + 1])
@@ -79,7 +79,9 @@ def _pretend_listed(numbers: Ints, spans: Spans, lists: list[str], rng: np.rando
     """Marks some mentions as if their type's list had them: it may share no name with the corpus."""
     kinds = np.array([lists.index(name) if name in lists else -1 for name in spans.names])[spans.types]
     chosen = (kinds >= 0) & (rng.random(len(kinds)) < PRETEND_LISTED)
-    marks = labels_of(Spans(spans.starts[chosen], spans.ends[chosen], kinds[chosen], lists), len(numbers))
+    marks = LabelSet.encode(
+        Spans(spans.starts[chosen], spans.ends[chosen], kinds[chosen], lists), len(numbers)
+    )
     at = marks.nonzero()[0]
     numbers[at] = numbers[at] & ((1 << MARK_SHIFT) - 1) | marks[at].astype(np.int64) << MARK_SHIFT
 

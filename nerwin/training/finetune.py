@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from nerwin.data.corpus import Corpus, renamed
-from nerwin.data.labels import labels_of
+from nerwin.data.labels import LabelSet
 from nerwin.data.tokens import Spans
 from nerwin.evaluation.scores import Scores
 from nerwin.model.model import Model
@@ -44,7 +44,7 @@ def _filled_in(corpus: Corpus, base: Model, missing: set[str]) -> Corpus:
     names = sorted({*missing, *corpus.spans.names})
     gold = renamed(corpus.spans, names)
     found = Pipeline(base, corpus.tokens.vocab).predict(corpus.tokens).spans
-    labelled_before = np.append(0, np.cumsum(labels_of(gold, len(corpus.tokens)) > 0))
+    labelled_before = np.append(0, np.cumsum(LabelSet.encode(gold, len(corpus.tokens)) > 0))
     fits = labelled_before[found.ends] == labelled_before[found.starts]
     added = found.only(fits & np.isin(base.types, list(missing))[found.types])
     added_types = np.array([names.index(name) if name in missing else -1 for name in base.types])[added.types]

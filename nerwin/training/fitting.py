@@ -129,7 +129,7 @@ def _finish(task: Task, trials: list[tuple[Model, Validation]]) -> Calibration:
     """Biases act on every type, so they are fitted only on data that labels all of a base model's types."""
     labelled = {name for _, validation in trials for name in validation.corpus.used_types}
     covers_base = not task.base or labelled >= set(task.base.types)
-    return fit_calibration(trials, task.hyperparameters.loss.target_margin, searches=covers_base)
+    return fit_calibration(trials, task.hyperparameters.loss.target_margin, fits_biases=covers_base)
 
 
 def _best_epoch(folds: list[Fold], measure: str, noise: float) -> tuple[list[Model], int]:
@@ -173,7 +173,7 @@ def _epochs(task: Task, count: int) -> Iterator[tuple[Model, dict[str, float]]]:
     )
     if task.supervision.weights is not None:
         examples.shares *= task.supervision.weights[examples.tokens]
-    network = random_network(examples.featurizer, len(types), hyperparameters.model, rng)
+    network = random_network(examples.featurizer, types, hyperparameters.model, rng)
     if task.base:
         inherit(network, examples.featurizer, types, task.base)
     trainer = Trainer(network, examples, hyperparameters, rng, task.supervision)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nerwin.data.arrays import Floats
-from nerwin.data.labels import OUTSIDE, ROLES, label_count
+from nerwin.data.labels import LabelSet
 from nerwin.features.featurizer import ABSENT, FIRST_FEATURE, PADDING, Featurizer
 from nerwin.features.subwords import SPREAD
 from nerwin.model.model import Model
@@ -15,12 +15,12 @@ EMBEDDING_SPREAD = 0.01  # near zero, so that a feature that was hardly trained 
 
 
 def random_network(
-    featurizer: Featurizer, types: int, options: ModelOptions, rng: np.random.Generator
+    featurizer: Featurizer, types: Sequence[str], options: ModelOptions, rng: np.random.Generator
 ) -> Network:
     def random(rows: int, columns: int, spread: float) -> Floats:
         return (rng.random((rows, columns), np.float32) - 0.5) * np.float32(spread * 12**0.5)
 
-    labels, size = label_count(types), options.dimensions
+    labels, size = len(LabelSet(types)), options.dimensions
     inputs, pretrained, width = (
         options.window * size,
         featurizer.pretrained_dimensions,
@@ -45,13 +45,11 @@ def inherit(network: Network, featurizer: Featurizer, types: Sequence[str], base
     weights["embedding"][rows] = old["embedding"][FIRST_FEATURE:]
     weights["embedding"][PADDING] = old["embedding"][PADDING]
     kept = [name for name in base.types if name in types]
+    new_labels = LabelSet(types).labels_of_types(kept)
+    old_labels = LabelSet(base.types).labels_of_types(kept)
     by_label = ("W", "b") if network.is_linear else ("U", "c")
     for name in old.keys() - {"embedding"}:
         if name in by_label:
-            weights[name][..., _labels_of(kept, types)] = old[name][..., _labels_of(kept, base.types)]
+            weights[name][..., new_labels] = old[name][..., old_labels]
         else:
             weights[name][:] = old[name]
-
-
-def _labels_of(kept: Sequence[str], types: Sequence[str]) -> list[int]:
-    return [OUTSIDE, *(1 + len(ROLES) * types.index(name) + role for name in kept for role in ROLES)]

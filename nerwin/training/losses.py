@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nerwin.data.arrays import Floats, Ints
-from nerwin.model.confidence import runner_ups
+from nerwin.model.decoding import runner_ups
 from nerwin.options import option
 from nerwin.training.negatives import Negatives
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from nerwin.data.arrays import Bools, Floats, Ints
 from nerwin.data.corpus import Corpus, join
-from nerwin.data.labels import OUTSIDE, ROLES, labels_of
+from nerwin.data.labels import OUTSIDE, LabelSet
 from nerwin.data.tokens import Spans
 
 _LIKELIEST = 4  # labels kept for each token, so that memory does not grow with the number of types
@@ -22,7 +22,7 @@ class Unlabelled(NamedTuple):
 
     def labels(self, tokens: Ints) -> Bools:
         """(tokens, labels): the labels of the unchecked types."""
-        by_label = np.insert(self.types.repeat(len(ROLES), axis=1), OUTSIDE, False, axis=1)
+        by_label = LabelSet.per_label(False, self.types)
         return by_label[self.groups[tokens]]
 
     def checked(self, predicted: Spans) -> Spans:
@@ -95,7 +95,7 @@ def combine(sources: Sequence[Source], types: Sequence[str]) -> tuple[Corpus, Su
     unchecked = np.array([[name not in source.types for name in types] for source in sources])
     unlabelled = None
     if unchecked.any():
-        is_outside = labels_of(corpus.spans, len(numbers)) == OUTSIDE
+        is_outside = LabelSet.encode(corpus.spans, len(numbers)) == OUTSIDE
         complete = len(sources)
         table = np.vstack([unchecked, np.zeros(len(types), bool)])
         unlabelled = Unlabelled(np.where(is_outside, numbers, complete), table)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nerwin.data.arrays import Ints, distinct
 from nerwin.errors import TrainingError
-from nerwin.model.confidence import runner_ups
+from nerwin.model.decoding import runner_ups
 from nerwin.model.network import Network, Weights
 from nerwin.training.dropout import FeatureDropout, Masks, default_dropout
 from nerwin.training.examples import LEAST_RATE, Examples

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from nerwin.data.labels import labels_of
+from nerwin.data.labels import LabelSet
 from nerwin.data.tokens import Spans
 from nerwin.features.gazetteer import Gazetteer
 from nerwin.features.spelling import Spelling
@@ -28,4 +28,4 @@ def test_names_are_matched_as_a_plain_loop_matches_them(names, text):
         {"LOC": Tokenizer(TokenizerRules()).tokenize([" ".join(name) for name in names])}
     )
     marks = gazetteer.marks(Spelling(list(text)).folded.whole(), np.array([0, len(text)]))
-    assert marks.tolist() == labels_of(spans, len(text)).tolist()
+    assert marks.tolist() == LabelSet.encode(spans, len(text)).tolist()

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nerwin.data.arrays import bounds_of
-from nerwin.data.labels import labels_of
+from nerwin.data.labels import LabelSet
 from nerwin.model.decoding import Decoder
 
+LABELS = LabelSet(["X", "Y"])
 TAGS = ["O", *(f"{role}-{name}" for name in "XY" for role in "BIES")]
 
 
@@ -29,18 +30,18 @@ def legal_paths(length):
 def test_the_best_legal_path_by_brute_force(lengths, seed, lean):
     scores = np.random.default_rng(seed).normal(size=(sum(lengths), len(TAGS))).astype(np.float32)
     scores[:, 0] += lean
-    bounds, before, decoder = bounds_of(lengths), scores.copy(), Decoder(["X", "Y"])
+    bounds, before, decoder = bounds_of(lengths), scores.copy(), Decoder(LABELS)
     labels = decoder.best_labels(scores, bounds)
     for start, length in zip(bounds, lengths):
         paths = legal_paths(length)
         best = paths[scores[start + np.arange(length), paths].sum(axis=1).argmax()]
         assert labels[start : start + length].tolist() == best.tolist()
     assert (scores == before).all()
-    assert (labels_of(decoder.spans(labels), len(labels)) == labels).all()
+    assert (LabelSet.encode(LABELS.decode(labels), len(labels)) == labels).all()
 
 
 def test_an_entity_never_runs_over_a_sentence_break():
     scores = np.eye(len(TAGS), dtype=np.float32)[[TAGS.index("B-X"), TAGS.index("E-X")]]
-    decoder = Decoder(["X", "Y"])
-    assert decoder.spans(decoder.best_labels(scores, np.array([0, 2]))).ends.tolist() == [2]
-    assert not len(decoder.spans(decoder.best_labels(scores, np.array([0, 1, 2]))).starts)
+    decoder = Decoder(LABELS)
+    assert LABELS.decode(decoder.best_labels(scores, np.array([0, 2]))).ends.tolist() == [2]
+    assert not len(LABELS.decode(decoder.best_labels(scores, np.array([0, 1, 2]))).starts)

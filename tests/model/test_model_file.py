@@ -73,7 +73,7 @@ def test_what_is_written_is_what_the_migration_gives_without_inline_names(tmp_pa
 
 def test_the_migration_fills_in_absent_tokenizer_rules():
     content, _ = read_container(str(SAVED / "format-1.nerwin"))
-    content["conventions"] = {"ordinals": True}
+    content |= {"conventions": {"ordinals": True}, "calibration": [1, 0], "mention_weight": 0}
     assert from_format_1(content)["conventions"] == TokenizerRules(ordinals=True).to_json()
 
 
@@ -155,8 +155,9 @@ NONSENSE = [
     ("steps.W", NAN),
     ("steps.W", 1e300),
     ("steps.embedding", 0),
-    ("calibration", [NAN, 0]),
-    ("mention_weight", 1e300),
+    ("stages", [{"name": "confidence", "settings": {"slope": NAN, "offset": 0}}]),
+    ("stages", [{"name": "mentions", "settings": {"weight": 1e300}}]),
+    ("stages", [{"name": "unknown", "settings": {}}]),
     ("types", [1, 2, 3, 4]),
     ("fields", {"data_key": 1}),
     ("conventions.joins", 7),

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nerwin.data.labels import labels_of
+from nerwin.data.labels import LabelSet
 from nerwin.data.schemes import SCHEMES, tags_of, touching
 from nerwin.data.tokens import Spans, Tokens, Vocab
 from nerwin.errors import ConfigError, DataError
@@ -41,7 +41,7 @@ def test_a_sure_teacher_gives_its_spans_in_any_scheme(name):
     found = scheme.spans(scores, tokens.sentence_bounds)
     assert np.array_equal(found[:3], spans[:3]) and found.names == spans.names
     chances = scheme.distribution(scores, tokens.sentence_bounds)
-    assert np.allclose(chances, np.eye(9)[labels_of(spans, 12)], atol=1e-5)
+    assert np.allclose(chances, np.eye(9)[LabelSet.encode(spans, 12)], atol=1e-5)
 
 
 def test_doubt_about_a_type_is_not_doubt_about_the_boundaries():

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,10 @@ from conftest import ROOT, imported_by, write_corpus
 import nerwin
 from nerwin.features.featurizer import Features
 from nerwin.model.network import Network, windows_of
+from nerwin.model.stages import MentionVotes
 from nerwin.tagging.pipeline import Pipeline
 from nerwin.tokenize.passages import LONGEST_PASSAGE
 from nerwin.tokenize.tokenizer import Tokenizer
-from nerwin.tools.decisions import decide
 
 SAMPLE = (ROOT / "data/sample.txt").read_text("utf-8")
 TEXT = f"{SAMPLE}\nBrandvik likes Oslo. LONDON CALLING"
@@ -29,20 +30,20 @@ def network_scores(model, tokens):
 
 def check_sums(tagger):
     model = tagger.model
-    decisions = tagger.with_caches(lambda cutter, pipeline: decide(model, pipeline, cutter.tokenize([TEXT])))
+    decisions = tagger.with_caches(lambda cutter, pipeline: pipeline.decide(cutter.tokenize([TEXT])))
     tokens = Tokenizer(model.rules).tokenize([TEXT])
     scores, (starts, ends, *_) = network_scores(model, tokens), decisions.tagged.spans
     explained = tagger.explain(TEXT)
     assert [entity for entity, _ in explained] == tagger.tag(TEXT) and len(explained) == len(starts) > 5
     assert decisions.tagged.scores == pytest.approx([entity.score for entity, _ in explained], abs=6e-4)
     for (entity, why), start, end in zip(explained, starts, ends):
-        at = start + decisions.leads[start:end].argmin()
+        at = start + decisions.margins[start:end].argmin()
         parts = why.bias + sum(push for word in why.words for push in word.features.values())
         assert parts == pytest.approx(
-            scores[at, decisions.labels[at]] - scores[at, decisions.rivals[at]], abs=1e-9
+            scores[at, decisions.labels[at]] - scores[at, decisions.runner_ups[at]], abs=1e-9
         )
         assert why.lead == pytest.approx(parts + why.mentions, abs=1e-9)
-        assert why.lead == pytest.approx(decisions.leads[at], abs=0.1)  # tagging rounds its sums
+        assert why.lead == pytest.approx(decisions.margins[at], abs=0.1)  # tagging rounds its sums
         assert why.token == tokens.words(at, at + 1)[0] and why.label[2:] == entity.label
     return [why for _, why in explained]
 
@@ -54,7 +55,7 @@ def test_the_parts_sum_to_the_score_difference(setting):
     tagger = nerwin.train(
         ROOT / "configs/default.yaml", ["training.epochs=1", "data.test=", f"model.{setting}"]
     )
-    tagger.model.mention_weight = 2.0
+    tagger = nerwin.Tagger(replace(tagger.model, stages=(MentionVotes(2.0), tagger.model.confidence)))
     explanations = check_sums(tagger)
     # With one word in the window, which token of a name is narrowest need not be one that recurs.
     assert setting == "window=1" or any(why.mentions for why in explanations)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nerwin.data.arrays import Ints
-from nerwin.data.labels import BEGIN, END, INSIDE, ROLES, SINGLE
+from nerwin.data.labels import BEGIN, END, INSIDE, SINGLE, LabelSet
 from nerwin.errors import DataError, excerpt
 from nerwin.io.layout_options import LayoutOptions
 from nerwin.io.reading import LONGEST_TYPE, is_type_name
@@ -108,10 +108,10 @@ def read_tags(
     if style is _BARE and options.scheme is None and sum(entity_counts.values()) == totals.total():
         _check_types_without_outside(totals, lambda tag: place_of(tags.index(tag)))
     types = sorted({name for _, name in parts.values()})
-    firsts = {name: 1 + len(ROLES) * at for at, name in enumerate(types)}
+    numbers = {name: at for at, name in enumerate(types)}
     labels = np.zeros(len(tags), np.int32)
     for at, (mark, name) in parts.items():
-        labels[at] = firsts[name] + _ROLE_OF.get(mark, INSIDE)
+        labels[at] = LabelSet.label(numbers[name], _ROLE_OF.get(mark, INSIDE))
     mended = [at for at, tag in enumerate(tags) if tag in OUTSIDE_TAGS[1:]]
     return TagSet(labels, types, {mark for mark, _ in parts.values()} - {""}, mended, outside)
 

@@ -1,17 +1,16 @@
 """Has the teacher label a text, or as much of it as a budget allows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from nerwin.data.arrays import Bools, Floats, Ints
 from nerwin.data.corpus import Corpus, join
-from nerwin.data.labels import labels_of
+from nerwin.data.labels import LabelSet
 from nerwin.data.tokens import Tokens
 from nerwin.model.model import Model
 from nerwin.tagging.pipeline import Pipeline
-from nerwin.tools.decisions import decide, doubts_of
 from nerwin.tools.distill.label_cache import Labeller
 from nerwin.tools.distill.scheme import Scheme
 from nerwin.training.fitting import fit
@@ -98,7 +97,7 @@ def by_worth(student: Model, tokens: Tokens) -> Ints:
     """The sentences with the most doubt for each token first. A word counts less each time it recurs."""
     bounds = tokens.sentence_bounds
     # Squared, so that many safe tokens do not outweigh a doubtful one.
-    doubts = doubts_of(decide(student, Pipeline(student, tokens.vocab), tokens), student) ** 2
+    doubts = Pipeline(replace(student, skips_blanks=False), tokens.vocab).decide(tokens).doubts ** 2
     costs = np.diff(bounds) + _OVERHEAD
     worth = np.add.reduceat(doubts, bounds[:-1]) / costs
     at = (doubts > 0.001).nonzero()[0]
@@ -135,7 +134,7 @@ def mixed(
 
 
 def _soft_labels(lesson: PseudoLabels, scheme: Scheme, gold: Corpus | None) -> SoftLabels:
-    parts = [SoftLabels.certain(labels_of(gold.spans, len(gold.tokens)))] if gold else []
+    parts = [SoftLabels.certain(LabelSet.encode(gold.spans, len(gold.tokens)))] if gold else []
     for block, bounds in scheme.blocks(lesson.corpus.tokens.sentence_bounds):
         parts.append(SoftLabels.of(scheme.distribution(lesson.scores[block], bounds, TEMPERATURE)))
     return SoftLabels(*map(np.concatenate, zip(*parts)))

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from nerwin.data.arrays import Bools, Floats, Ints
-from nerwin.data.labels import BEGIN, END, INSIDE, OUTSIDE, ROLES, label_count
+from nerwin.data.labels import BEGIN, END, INSIDE, OUTSIDE, LabelSet
 from nerwin.data.tokens import Spans
 from nerwin.errors import ConfigError, DataError, excerpt, suggest
 from nerwin.io.columns.tags import read_tags
@@ -33,17 +33,18 @@ class Scheme:
 
     def rename(self, names: Mapping[str, str], types: list[str]) -> None:
         """Number the labels by `types`. A type whose name, or new name, is not among them becomes `O`."""
-        kinds, roles = np.divmod(self._labels - 1, len(ROLES))
+        kinds = LabelSet.type_of(self._labels)
+        roles = LabelSet.role_of(self._labels)
         renamed = [names.get(name, name) for name in self.types]
         kinds = np.array([types.index(name) if name in types else -1 for name in renamed])[kinds]
         self._labels = np.where(
-            (self._labels == OUTSIDE) | (kinds < 0), OUTSIDE, 1 + len(ROLES) * kinds + roles
+            (self._labels == OUTSIDE) | (kinds < 0), OUTSIDE, LabelSet.label(kinds, roles)
         )
         self.types = types
 
     def lacking_types(self) -> Bools:
         """Which of our types the teacher never gives."""
-        given = (self._labels[self._labels != OUTSIDE] - 1) // len(ROLES)
+        given = LabelSet.type_of(self._labels)
         return np.isin(range(len(self.types)), given, invert=True)
 
     def distribution(self, scores: Floats, bounds: Ints, temperature: float = 1.0) -> Floats:
@@ -54,8 +55,8 @@ class Scheme:
         """
         chances = np.exp(scores.astype(np.float32) / temperature)
         chances /= chances.sum(axis=1, keepdims=True)
-        chances = chances @ np.eye(label_count(len(self.types)), dtype=np.float32)[self._labels]
-        by_role = chances[:, 1:].reshape(len(chances), -1, len(ROLES))
+        chances = chances @ np.eye(len(LabelSet(self.types)), dtype=np.float32)[self._labels]
+        by_role = LabelSet.by_role(chances)
         of_type = by_role.sum(axis=2)  # (tokens, types)
         links = np.zeros((len(chances) + 1, len(self.types)), np.float32)  # with the token before
         links[1:-1] = np.minimum(
@@ -69,15 +70,16 @@ class Scheme:
 
     def spans(self, scores: Floats, bounds: Ints) -> Spans:
         """Those of the likeliest legal labels."""
-        decoder, labels = Decoder(self.types), []
+        label_set = LabelSet(self.types)
+        decoder, labels = Decoder(label_set), []
         for block, own in self.blocks(bounds):
             chances = self.distribution(scores[block], own)
             labels.append(decoder.best_labels(np.log(np.maximum(chances, 1e-30)), own))
-        return decoder.spans(np.concatenate(labels))
+        return label_set.decode(np.concatenate(labels))
 
     def blocks(self, bounds: Ints) -> list[tuple[slice, Ints]]:
         """Runs of whole sentences: their tokens, and their own bounds."""
-        wanted = np.arange(0, bounds[-1], _BLOCK_SCORES // label_count(len(self.types)))
+        wanted = np.arange(0, bounds[-1], _BLOCK_SCORES // len(LabelSet(self.types)))
         cuts = sorted({*bounds.searchsorted(wanted).tolist(), len(bounds) - 1})
         return [(slice(bounds[a], bounds[b]), bounds[a : b + 1] - bounds[a]) for a, b in pairwise(cuts)]
 

@@ -1,5 +1,6 @@
 """Cross-validation: each sentence is labelled by a small model that saw neither it nor a copy of it."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from nerwin.data.arrays import Ints
 from nerwin.data.corpus import Corpus
 from nerwin.data.duplicates import sentence_keys
-from nerwin.data.labels import label_count, labels_of
+from nerwin.data.labels import LabelSet
 from nerwin.tagging.pipeline import Pipeline
 from nerwin.tagging.workers import map_in_order
 from nerwin.tools.label_errors.ranking import OutOfFoldPredictions, Suspect, rank_suspects
@@ -18,7 +19,6 @@ from nerwin.training.quick import quick_task
 from nerwin.training.validation import Validation
 
 FOLDS = 6
-_BLOCK_SCORES = 1 << 22
 
 
 def assign_folds(corpus: Corpus) -> Ints:
@@ -31,7 +31,9 @@ def second_opinion(corpus: Corpus, listener: Listener, workers: int = 1) -> OutO
     """A fold whose entities are the corpus's only ones keeps its labels: nothing could speak against them."""
     tokens, folds = corpus.tokens, assign_folds(corpus)
     of_tokens = folds.repeat(np.diff(tokens.sentence_bounds))
-    opinion = OutOfFoldPredictions(labels_of(corpus.spans, len(tokens)), np.zeros(len(tokens), np.float32))
+    opinion = OutOfFoldPredictions(
+        LabelSet.encode(corpus.spans, len(tokens)), np.zeros(len(tokens), np.float32)
+    )
     judged = [fold for fold in np.unique(folds).tolist() if (of_tokens[corpus.spans.starts] != fold).any()]
     if not judged:
         return opinion
@@ -47,14 +49,15 @@ def _judge(task: Task, folds: Ints, fold: int) -> OutOfFoldPredictions:
     held = task.corpus.select((folds == fold).nonzero()[0])
     # The fold also serves as dev: an epoch and three biases are too few numbers to learn its errors with.
     model = fit(task.part((folds != fold).nonzero()[0]), Validation(held))
-    pipeline, parts = Pipeline(model, held.tokens.vocab), []
-    blocks = held.tokens.sentence_bounds[:-1] // (_BLOCK_SCORES // label_count(len(model.types)))
-    for number in np.unique(blocks):
-        block = held.select((blocks == number).nonzero()[0])
-        scores, rows = pipeline.window_scores(block.tokens), np.arange(len(block.tokens))
-        labels = pipeline.decoder.best_labels(scores, block.tokens.sentence_bounds)
-        leads = scores[rows, labels] - scores[rows, labels_of(block.spans, len(rows))]
-        parts.append((labels, leads / task.hyperparameters.loss.target_margin))
+    # A fold holds scattered sentences, so the votes of other mentions are left out.
+    pipeline = Pipeline(replace(model, stages=()), held.tokens.vocab)
+    given = LabelSet.encode(held.spans, len(held.tokens))
+    parts, done = [], 0
+    for block, prediction in pipeline.predictions(held.tokens):
+        rows = np.arange(len(block))
+        margins = prediction.scores[rows, prediction.labels] - prediction.scores[rows, given[done + rows]]
+        parts.append((prediction.labels, margins / task.hyperparameters.loss.target_margin))
+        done += len(block)
     return OutOfFoldPredictions(*map(np.concatenate, zip(*parts)))
 
 

@@ -7,11 +7,10 @@ import numpy as np
 from nerwin.data.arrays import Bools, Floats, Ints, bounds_of, owners, ranges
 from nerwin.data.corpus import Corpus
 from nerwin.data.duplicates import sentence_keys, sequence_keys
-from nerwin.data.labels import ROLES, labels_of
+from nerwin.data.labels import LabelSet
 from nerwin.data.tokens import Tokens
 from nerwin.evaluation.mistakes import RIGHT, Mention, Mistake, Outcomes, overlapping
 from nerwin.features.hashing import Keys, combined
-from nerwin.model.decoding import Decoder
 
 # Evidence is in safe leads. The weights were chosen on errors planted in three corpora.
 NAME_WEIGHT = 0.7  # on the log odds, elsewhere, of the proposed labels against the given ones
@@ -50,11 +49,11 @@ class Suspect(NamedTuple):
 
 def rank_suspects(corpus: Corpus, opinion: OutOfFoldPredictions) -> list[Suspect]:
     """Every disagreement, the likeliest to be the corpus's fault first."""
-    outcomes = Outcomes(corpus, Decoder(corpus.spans.names).spans(opinion.labels))
+    outcomes = Outcomes(corpus, LabelSet(corpus.spans.names).decode(opinion.labels))
     starts, ends = _disputes(outcomes)
     if not len(starts):
         return []
-    given = labels_of(corpus.spans, len(corpus.tokens))
+    given = LabelSet.encode(corpus.spans, len(corpus.tokens))
     names = Precedents(corpus.tokens, given, opinion.labels).count(starts, ends)
     scores = _token_evidence(corpus, given, opinion, starts, ends)
     scores += NAME_WEIGHT * np.log((names.as_proposed + _PRIOR) / (names.as_given + _PRIOR))
@@ -91,7 +90,7 @@ def _token_evidence(
     at, dispute = ranges(starts, ends), owners(bounds_of(ends - starts))
     differs = given[at] != opinion.labels[at]
     at, dispute = at[differs], dispute[differs]
-    types = (-(-labels // len(ROLES)) for labels in (given, opinion.labels))
+    types = (LabelSet.type_of(labels) + 1 for labels in (given, opinion.labels))
     against, favour = (np.log(n + _PRIOR) for n in Precedents(corpus.tokens, *types).count(at, at + 1))
     evidence = opinion.leads[at] + WORD_FOR * favour - WORD_AGAINST * against
     return np.bincount(dispute, evidence) / np.bincount(dispute)

@@ -32,9 +32,10 @@ def train_prepared(prepared: Prepared, config: Config) -> Model:
     task, base, train = prepared.task, prepared.task.base, prepared.corpora["train"]
     others = {split: corpus for split, corpus in prepared.corpora.items() if split != "train"}
     model = fit(task, prepared.dev)
-    model.rules, model.fields = prepared.rules, train.fields or (base.fields if base else {})
     trusted = task.supervision.are_trusted(task.corpus.tokens.sentence_bounds[:-1])
-    model.hashes = (base.hashes if base else TrainingHashes()).extended(task.corpus, trusted)
+    hashes = (base.hashes if base else TrainingHashes()).extended(task.corpus, trusted)
+    fields = train.fields or (base.fields if base else {})
+    model = replace(model, rules=prepared.rules, fields=fields, hashes=hashes)
 
     record, tokens = model.metadata, task.corpus.tokens
     record.config = describe(replace(config, model=task.hyperparameters.model))

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from nerwin.config import Config
 from nerwin.config.description import describe
-from nerwin.config.validation import NAMED_SOURCES, name_of
+from nerwin.config.validation import NAMED_SOURCES
 from nerwin.evaluation.report import format_table, percent
+from nerwin.options import name_of
 from nerwin.tools.tune.trials import FINISHED, Result
 from nerwin.training.losses import LOSSES
 from nerwin.training.options import Hyperparameters

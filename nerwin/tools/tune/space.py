@@ -5,8 +5,8 @@ from dataclasses import asdict, fields, replace
 from math import ceil
 from typing import Any
 
-from nerwin.config.validation import name_of
 from nerwin.model.network import ModelOptions
+from nerwin.options import name_of
 from nerwin.training.losses import LOSSES
 from nerwin.training.options import Hyperparameters
 from nerwin.training.regularizers import REGULARIZERS
