@@ -12,7 +12,7 @@ from nerwin.data.arrays import Bools, Floats, Ints, bounds_of, owners, ranges
 
 # A document informs a tag only within a passage: this many sentences, counted from its start.
 # A stream that is cut between passages therefore gives the tags of the whole.
-PASSAGE_SENTENCES = 64
+CONTEXT_BLOCK_SENTENCES = 64
 
 
 class Vocab:
@@ -92,12 +92,12 @@ class Tokens:
         """The document of each token."""
         return owners(self.sentence_bounds[self.document_bounds])
 
-    def passage_bounds(self) -> Ints:
+    def context_block_bounds(self) -> Ints:
         """(passages + 1,), in sentences."""
         firsts, sizes = self.document_bounds[:-1], self.document_bounds[1:] - self.document_bounds[:-1]
-        counts = -(-sizes // PASSAGE_SENTENCES)
+        counts = -(-sizes // CONTEXT_BLOCK_SENTENCES)
         steps = ranges(np.zeros_like(counts), counts)
-        return np.append(firsts.repeat(counts) + PASSAGE_SENTENCES * steps, self.sentence_count)
+        return np.append(firsts.repeat(counts) + CONTEXT_BLOCK_SENTENCES * steps, self.sentence_count)
 
     def select(self, sentences: Ints) -> "Tokens":
         """The given sentences, in ascending order, without offsets. Emptied documents are dropped."""

@@ -73,7 +73,7 @@ def read_parts(
             if kind == "conll" or (kind is None and not is_annotated(file)):
                 readings.append(read_columns(file, encoding, layout, strict))
             else:
-                from nerwin.io.annotated import read_annotated
+                from nerwin.io.annotated.reader import read_annotated
 
                 readings.append(read_annotated(file, encoding, kind, tokenizer))
     if not readings:

@@ -118,7 +118,7 @@ class Pipeline:
         """Runs of whole passages."""
         if not len(tokens):
             return
-        passages = tokens.passage_bounds()
+        passages = tokens.context_block_bounds()
         block_tokens = _BLOCK_SCORES // len(self.labels) // 2 + 1
         firsts = tokens.sentence_bounds[passages].searchsorted(np.arange(0, len(tokens), block_tokens))
         for first, last in pairwise(sorted({*firsts.tolist(), len(passages) - 1})):

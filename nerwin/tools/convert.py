@@ -16,8 +16,8 @@ from nerwin.io.json_values import encode_json
 from nerwin.io.reading import Problem
 from nerwin.io.writers.conll import column_pieces
 from nerwin.io.writers.tasks import task_lines
+from nerwin.tokenize.learning import learn_tokenizer, split_words
 from nerwin.tokenize.rules import TokenizerOptions
-from nerwin.tokenize.span_rules import learn_tokenizer, split_words
 
 DOCUMENT_START = "-DOCSTART-"
 LINES_A_PIECE = 4096

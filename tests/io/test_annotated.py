@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nerwin.errors import DataError
-from nerwin.io.annotated import read_annotated
+from nerwin.io.annotated.reader import read_annotated
 
 TEXT = "Ada Byron flew to Paris."
 SPANS = [(0, 9, "PER"), (18, 23, "LOC")]

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nerwin import files
-from nerwin.data.tokens import PASSAGE_SENTENCES, Vocab
+from nerwin.data.tokens import CONTEXT_BLOCK_SENTENCES, Vocab
 from nerwin.errors import DataError
 from nerwin.io.columns import stream_columns
 from nerwin.io.corpora import LayoutOptions, read_corpus
@@ -312,7 +312,7 @@ def test_streams_are_cut_only_between_passages(tmp_path, monkeypatch):
         tokens = pickle.loads(pickle.dumps(block)).tokens(Vocab())
         assert set(map(tuple, tokens.sentences())) == {("one", "two")}
         found += (tokens.document_bounds[1:] - tokens.document_bounds[:-1]).tolist()
-    step = PASSAGE_SENTENCES
+    step = CONTEXT_BLOCK_SENTENCES
     assert found == [min(step, size - start) for size in sizes for start in range(0, size, step)]
 
 

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from nerwin.data.corpus import Corpus
 from nerwin.data.tokens import Spans, Tokens, Vocab
 from nerwin.tokenize.characters import SOLID
-from nerwin.tokenize.rules import TokenizerOptions, TokenizerRules, learn_rules
+from nerwin.tokenize.learning import learn_rules
+from nerwin.tokenize.rules import TokenizerOptions, TokenizerRules
 from nerwin.tokenize.sentences import LONGEST_SENTENCE
 from nerwin.tokenize.tokenizer import Tokenizer
 

@@ -20,7 +20,9 @@ from nerwin.io.annotated.examples import (
     objects,
 )
 from nerwin.io.annotated.text_field import Marked, find_text_key
-from nerwin.io.label_studio import DEFAULT_FIELDS
+
+# The names in Label Studio's own template for named entities.
+DEFAULT_FIELDS = {"from_name": "label", "to_name": "text", "data_key": "text"}
 
 Control = tuple[str, str]  # from_name, to_name
 UNNAMED = "$undefined$"  # the data key of tasks that were imported from a plain text file

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nerwin.data.arrays import Bools, Ints
-from nerwin.data.tokens import PASSAGE_SENTENCES, Tokens, Vocab
+from nerwin.data.tokens import CONTEXT_BLOCK_SENTENCES, Tokens, Vocab
 from nerwin.errors import DataError, place
 from nerwin.io.columns.grid import unpack
 from nerwin.io.columns.source import open_columns
@@ -48,7 +48,7 @@ def stream_columns(path: str, encoding: str, layout: LayoutOptions) -> Iterator[
         lines = np.append(held.lines, rows.grid.lines[rows.rows])
         sentence_bounds, document_bounds = bounds_from(sentences, documents)
         first, end = document_bounds[-2:]  # the last document may go on, and so may its last sentence
-        cut = sentence_bounds[first + (end - 1 - first) // PASSAGE_SENTENCES * PASSAGE_SENTENCES]
+        cut = sentence_bounds[first + (end - 1 - first) // CONTEXT_BLOCK_SENTENCES * CONTEXT_BLOCK_SENTENCES]
         size = np.flatnonzero(np.frombuffer(words, np.uint8) == 0)[cut - 1] + 1 if cut else 0
         if cut:
             yield ColumnBlock(words[:size], sentences[:cut], documents[:cut], lines[:cut])
@@ -56,7 +56,7 @@ def stream_columns(path: str, encoding: str, layout: LayoutOptions) -> Iterator[
         if len(held.lines) > MAX_PASSAGE_TOKENS:
             raise DataError(
                 f"{place(path, int(held.lines[0]))}: over {MAX_PASSAGE_TOKENS:,} tokens within "
-                f"{PASSAGE_SENTENCES} sentences; put a blank line after each sentence"
+                f"{CONTEXT_BLOCK_SENTENCES} sentences; put a blank line after each sentence"
             )
     if held.words:
         yield held

@@ -7,9 +7,9 @@ from itertools import pairwise, repeat
 from json.encoder import encode_basestring as quote
 
 from nerwin.data.tokens import Tagged
+from nerwin.io.annotated.label_studio import DEFAULT_FIELDS
 from nerwin.io.documents.parsing import Documents
 from nerwin.io.json_values import encode_json, members
-from nerwin.io.label_studio import DEFAULT_FIELDS
 from nerwin.io.writers import BaseWriter, refuse_overwriting
 from nerwin.io.writers.records import records_of
 

@@ -30,7 +30,7 @@ def _repeated_words(context: Context) -> tuple[Ints, Ints]:
     """The capitalised tokens whose word recurs in their passage, and a number that such tokens share."""
     tokens, forms, _ = context
     mentions = (forms.cases.take(tokens.ids) & STARTS_UPPER > 0).nonzero()[0]
-    bounds = tokens.passage_bounds()
+    bounds = tokens.context_block_bounds()
     passages = tokens.sentence_bounds[bounds].searchsorted(mentions, "right") - 1
     # A sentence that stands alone gets the same tags whatever it is batched with.
     has_other_sentences = (bounds[1:] - bounds[:-1] > 1).take(passages)

@@ -19,7 +19,8 @@ from nerwin.features.featurizer import Featurizer
 from nerwin.files import find_files
 from nerwin.io.documents import InputOptions
 from nerwin.model.model import Model
-from nerwin.tokenize.rules import TokenizerRules, learn_rules
+from nerwin.tokenize.learning import learn_rules
+from nerwin.tokenize.rules import TokenizerRules
 from nerwin.tokenize.tokenizer import Tokenizer
 from nerwin.tools.distill.label_cache import Labeller
 from nerwin.tools.distill.pool import are_new, read_text, without_repeats

@@ -23,8 +23,8 @@ from nerwin.model.data_paths import found_again
 from nerwin.model.model import Model
 from nerwin.model.network import ModelOptions
 from nerwin.model.serialization import load_model
+from nerwin.tokenize.learning import learn_tokenizer, tokenize_corpus
 from nerwin.tokenize.rules import TokenizerRules
-from nerwin.tokenize.span_rules import learn_tokenizer, tokenize_corpus
 from nerwin.tokenize.tokenizer import Tokenizer
 from nerwin.tools.check import serious_problems
 from nerwin.training import finetune

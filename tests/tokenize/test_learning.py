@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import nerwin
 from nerwin.io.corpora import read_corpus
+from nerwin.tokenize.learning import learn_tokenizer, tokenize_corpus
 from nerwin.tokenize.rules import TokenizerOptions, TokenizerRules
-from nerwin.tokenize.span_rules import learn_tokenizer, tokenize_corpus
 from nerwin.tokenize.tokenizer import Tokenizer
 
 CASES = ROOT / "tests/cases"
