@@ -19,6 +19,18 @@ class DataError(NerwinError):
     """A corpus, text or vector file that cannot be read as it is."""
 
 
+class DecodingError(DataError):
+    """Bytes that are not text. A caller with no option for the encoding can give `fault` its own advice."""
+
+    def __init__(self, fault: str, advice: str) -> None:
+        super().__init__(fault, advice)
+        self.fault = fault  # the place and the cause
+        self.advice = advice
+
+    def __str__(self) -> str:
+        return f"{self.fault}; {self.advice}"
+
+
 class ModelError(NerwinError):
     """A model file that is missing, damaged or not a model."""
 

@@ -13,7 +13,7 @@ from typing import IO, Any, cast
 
 import webencodings
 
-from nerwin.errors import ConfigError, DataError, NerwinError, excerpt, place
+from nerwin.errors import ConfigError, DataError, DecodingError, NerwinError, excerpt, place
 
 AnyPath = str | os.PathLike[str]
 
@@ -22,7 +22,9 @@ NLTK_PREFIX = "nltk:"
 ENCODING_ADVICE = "name the file's encoding with --encoding or data.encoding, such as cp1252 or latin-1"
 READ_BYTES = 1 << 18
 UNDECODABLE = "\udcff"  # stands for bytes that cannot be decoded; no decoded text holds a lone surrogate
-ZERO_BYTE = "holds a zero byte, so it is not text; if it is UTF-16 or UTF-32, name that with --encoding"
+_ZERO_BYTE_FAULT = "holds a zero byte, so it is not text"
+_ZERO_BYTE_ADVICE = "if it is UTF-16 or UTF-32, name that with --encoding"
+ZERO_BYTE = f"{_ZERO_BYTE_FAULT}; {_ZERO_BYTE_ADVICE}"
 
 
 def path_list(paths: AnyPath | Sequence[AnyPath]) -> list[str]:
@@ -170,10 +172,12 @@ def read_pieces(
                 codec = decoder.encoding.codec_info
                 if isinstance(error, UnicodeDecodeError):
                     line += count_line_ends(codec.decode(error.object[: error.start], "replace")[0])
-                raise DataError(f"{place(path, line)}: not valid {codec.name}; {ENCODING_ADVICE}") from None
+                raise DecodingError(f"{place(path, line)}: not valid {codec.name}", ENCODING_ADVICE) from None
             if strict and "\0" in piece:
                 line += count_line_ends(piece.partition("\0")[0])
-                raise DataError(f"{place(path, line)}: {ZERO_BYTE} or data.encoding")
+                raise DecodingError(
+                    f"{place(path, line)}: {_ZERO_BYTE_FAULT}", f"{_ZERO_BYTE_ADVICE} or data.encoding"
+                )
             if piece:
                 line += count_line_ends(piece) - (last == "\r" and piece[0] == "\n")
                 last = piece[-1]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from nerwin.errors import ConfigError, DataError, excerpt, place
-from nerwin.files import ENCODING_ADVICE, read_pieces
+from nerwin.errors import ConfigError, DataError, DecodingError, excerpt, place
+from nerwin.files import read_pieces
 
 if TYPE_CHECKING:
     import yaml
@@ -43,8 +43,10 @@ class Settings:
                     raise DataError(
                         f"{path}: is too long for a config; the limit is {MOST_CHARACTERS:,} characters"
                     )
+        except DecodingError as error:
+            raise ConfigError(f"{error.fault}; save it as UTF-8") from None
         except DataError as error:
-            raise ConfigError(str(error).replace(ENCODING_ADVICE, "save it as UTF-8")) from None
+            raise ConfigError(str(error)) from None
         settings = cls(origins={(): Origin(path, Path(path).parent)})
         values = settings._parse(text, (), settings.origins[()])
         if not isinstance(values, dict | None):

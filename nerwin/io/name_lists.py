@@ -2,7 +2,7 @@
 
 import re
 
-from nerwin.errors import DataError, excerpt, place
+from nerwin.errors import DataError, DecodingError, excerpt, place
 from nerwin.files import count_line_ends, extension, find_files, read_pieces, with_line_feeds
 from nerwin.io.tables import DECLARED_DELIMITER, Table, row_syntax
 
@@ -28,12 +28,8 @@ def read_names(path: str) -> list[str]:
 def _read_text(file: str) -> str:
     try:
         return "".join(read_pieces(file))
-    except DataError as error:
-        # No option names a list's encoding.
-        fault, _, advice = str(error).rpartition("; ")
-        if "--encoding" not in advice:
-            raise
-        raise DataError(f"{fault}; save the list as UTF-8") from None
+    except DecodingError as error:  # no option names a list's encoding
+        raise DataError(f"{error.fault}; save the list as UTF-8") from None
 
 
 def _name_column(text: str, file: str) -> list[str]:
