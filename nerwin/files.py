@@ -1,84 +1,18 @@
-"""Bytes in and out: finding files, decoding them, and replacing them atomically."""
+"""What saving a model needs of the file system: relative paths, file identity and atomic replacement."""
 
-import codecs
 import os
 import stat
 import sys
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from io import BufferedIOBase
 from pathlib import Path
 from typing import IO, Any, cast
 
-import webencodings
-
-from nerwin.errors import ConfigError, DataError, DecodingError, NerwinError, excerpt, place
-
-AnyPath = str | os.PathLike[str]
+from nerwin.errors import NerwinError
 
 STANDARD_STREAM = "-"
 NLTK_PREFIX = "nltk:"
-ENCODING_ADVICE = "name the file's encoding with --encoding or data.encoding, such as cp1252 or latin-1"
-READ_BYTES = 1 << 18
-UNDECODABLE = "\udcff"  # stands for bytes that cannot be decoded; no decoded text holds a lone surrogate
-_ZERO_BYTE_FAULT = "holds a zero byte, so it is not text"
-_ZERO_BYTE_ADVICE = "if it is UTF-16 or UTF-32, name that with --encoding"
-ZERO_BYTE = f"{_ZERO_BYTE_FAULT}; {_ZERO_BYTE_ADVICE}"
-
-
-def path_list(paths: AnyPath | Sequence[AnyPath]) -> list[str]:
-    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-
-
-def find_files(paths: Iterable[str]) -> Iterator[str]:
-    """The paths, with each folder replaced by the files below it, sorted, but for hidden ones and pipes.
-
-    Links are followed, and what several of them lead to is given once.
-    """
-    seen: set[str] = set()
-    for path in paths:
-        if path != STANDARD_STREAM and Path(path).is_dir():
-            yield from _files_below(path, [os.path.realpath(path)], seen)
-        else:
-            yield path
-
-
-def _files_below(folder: str, trail: list[str], seen: set[str]) -> Iterator[str]:
-    """`trail` holds the real paths of the folders from the named one to this one; `seen` those met so far."""
-    try:
-        with os.scandir(folder) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
-    except OSError:
-        yield folder  # its reader names it and says why
-        return
-    for entry in entries:
-        if entry.name.startswith("."):
-            continue
-        real = os.path.join(trail[-1], entry.name)  # noqa: PTH118 (a Path is slow to make)
-        if entry.is_symlink():
-            if not os.path.exists(real):  # noqa: PTH110 (a Path raises some errors)
-                yield entry.path  # its reader names the broken link
-                continue
-            real = os.path.realpath(real)
-            if _leads_back(Path(real), trail):
-                continue
-        if real in seen:
-            continue
-        seen.add(real)
-        if entry.is_dir():
-            yield from _files_below(entry.path, [*trail, real], seen)
-        elif entry.is_file():
-            yield entry.path
-
-
-def _leads_back(target: Path, trail: list[str]) -> bool:
-    """Whether a link makes a cycle, or leads to something that is found under its own name anyway."""
-    if any(Path(folder).is_relative_to(target) for folder in trail):
-        return True
-    if not target.is_relative_to(trail[0]):
-        return False
-    return not any(name.startswith(".") for name in target.relative_to(trail[0]).parts)
 
 
 def relative_path(path: str, folder: Path) -> str | None:
@@ -89,115 +23,6 @@ def relative_path(path: str, folder: Path) -> str | None:
     if file.parts[:2] != folder.parts[:2]:
         return None
     return Path(os.path.relpath(file, folder)).as_posix()
-
-
-def extension(path: str) -> str:
-    """`a.CSV.gz` -> `csv`"""
-    name = path.lower().removesuffix(".gz")
-    return name.rpartition(".")[2] if "." in name else ""
-
-
-def is_zipped(path: str) -> bool:
-    return path.lower().endswith(".gz")
-
-
-def _open_bytes(path: str) -> AbstractContextManager[BufferedIOBase]:
-    if path == STANDARD_STREAM:
-        if sys.stdin is None:
-            raise DataError("standard input is closed; name a file")
-        return nullcontext(cast(BufferedIOBase, sys.stdin.buffer))
-    if is_zipped(path):
-        from nerwin.gzipped import Unzipped
-
-        return Unzipped(path)
-    return Path(path).open("rb")
-
-
-@contextmanager
-def reading(path: str) -> Iterator[BufferedIOBase]:
-    """The file's bytes, unzipped. A failure to open or read it is a `DataError`."""
-    try:
-        with _open_bytes(path) as stream:
-            yield stream
-    except (OSError, EOFError, zlib.error) as error:
-        raise DataError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
-
-
-def find_codec(encoding: str) -> codecs.CodecInfo:
-    try:
-        "".encode(encoding)  # refuses codecs such as base64, which are not for text
-        return codecs.lookup(encoding)
-    except (LookupError, ValueError):
-        raise ConfigError(
-            f"unknown encoding {excerpt(encoding)}; name a Python codec such as utf-8, cp1252 or latin-1"
-        ) from None
-
-
-def count_line_ends(text: str) -> int:
-    feeds = text.count("\n")
-    return feeds + text.count("\r") - text.count("\r\n") if "\r" in text else feeds
-
-
-def with_line_feeds(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def _mark_undecodable(error: UnicodeError) -> tuple[str, int]:
-    if not isinstance(error, UnicodeDecodeError):
-        raise error
-    return UNDECODABLE, error.end
-
-
-codecs.register_error("nerwin.mark", _mark_undecodable)
-
-
-def read_pieces(
-    path: str, encoding: str = "utf-8", *, eager: bool = False, strict: bool = True
-) -> Iterator[str]:
-    """The decoded file in pieces, with line ends untranslated.
-
-    A pipe gives the same pieces as a file, unless `eager` asks for them as they arrive. Without `strict`,
-    zero bytes are let through, and bytes that cannot be decoded become `UNDECODABLE`.
-    """
-    named = webencodings.Encoding(encoding, find_codec(encoding))
-    decoder = webencodings.IncrementalDecoder(named, errors="strict" if strict else "nerwin.mark")
-    line, last = 1, ""
-    with reading(path) as stream:
-        read = stream.read1 if eager or stream.isatty() else stream.read
-        while True:
-            data = read(READ_BYTES)
-            try:
-                piece = decoder.decode(data, final=not data)
-            except UnicodeError as error:
-                codec = decoder.encoding.codec_info
-                if isinstance(error, UnicodeDecodeError):
-                    line += count_line_ends(codec.decode(error.object[: error.start], "replace")[0])
-                raise DecodingError(f"{place(path, line)}: not valid {codec.name}", ENCODING_ADVICE) from None
-            if strict and "\0" in piece:
-                line += count_line_ends(piece.partition("\0")[0])
-                raise DecodingError(
-                    f"{place(path, line)}: {_ZERO_BYTE_FAULT}", f"{_ZERO_BYTE_ADVICE} or data.encoding"
-                )
-            if piece:
-                line += count_line_ends(piece) - (last == "\r" and piece[0] == "\n")
-                last = piece[-1]
-                yield piece
-            if not data:
-                return
-
-
-def check_writable(path: str) -> None:
-    """Refuse an output before any work is spent on it."""
-    target = Path(path)
-    if target.is_dir():
-        raise ConfigError(f"{path}: is a folder; name a file to write")
-    if not target.parent.is_dir():
-        raise ConfigError(f"{path}: cannot be written: there is no folder {target.parent}")
-    needed = [target] if target.exists() else []
-    if target.is_file() or not needed:  # its draft is written beside it
-        needed.append(target.resolve().parent)
-    if not all(os.access(one, os.W_OK) for one in needed):
-        raise ConfigError(f"{path}: cannot be written: permission denied")
 
 
 def regular_file(path: str, standard: IO[Any]) -> os.stat_result | None:
@@ -215,26 +40,6 @@ def copies_of_output(output: str, files: Iterable[str]) -> list[str]:
         return []
     statuses = ((file, regular_file(file, sys.stdin)) for file in files)
     return [file for file, status in statuses if status and os.path.samestat(status, target)]
-
-
-def check_not_input(output: str, inputs: Iterable[str]) -> None:
-    """`inputs` may name folders."""
-    for file in copies_of_output(output, find_files(inputs)):
-        name = "standard input" if file == STANDARD_STREAM else file
-        raise ConfigError(f"{name}: is both an input and the output; name another output")
-
-
-@contextmanager
-def writing(path: str) -> Iterator[BufferedIOBase]:
-    """As `replacing`, and gzipped if the name says so."""
-    with replacing(path) as stream:
-        if not is_zipped(path):
-            yield stream
-            return
-        from gzip import GzipFile
-
-        with GzipFile("", "wb", 6, stream, mtime=0) as zipped:
-            yield zipped
 
 
 @contextmanager

@@ -19,7 +19,6 @@ LAYERS = [
     "tokenize",
     "data",
     "files",
-    "gzipped",
     "messages",
     "terminal",
     "options",

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from nerwin.api.tagger import Tagger
-from nerwin.files import AnyPath, path_list
+from nerwin.io.input_files import AnyPath, path_list
 from nerwin.io.layout_options import LayoutOptions
 from nerwin.messages import as_warnings
 from nerwin.model.serialization import load_model, model_path

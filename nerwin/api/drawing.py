@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 
 from nerwin.data.entities import Entity
-from nerwin.files import with_line_feeds
+from nerwin.io.input_files import with_line_feeds
 from nerwin.io.pages import Marker
 from nerwin.terminal import printable
 

@@ -3,9 +3,10 @@ import click
 from nerwin.cli.common import encoding_option, say, warn
 from nerwin.cli.layout import layout_options
 from nerwin.errors import ConfigError, place
-from nerwin.files import STANDARD_STREAM, check_not_input, check_writable, writing
+from nerwin.files import STANDARD_STREAM
 from nerwin.io.corpora import KINDS, LayoutOptions, read_corpus
 from nerwin.io.layout_options import SCHEME_NAMES
+from nerwin.io.output_files import check_not_input, check_writable, writing
 from nerwin.terminal import printable
 
 KIND = click.Choice(KINDS, case_sensitive=False)

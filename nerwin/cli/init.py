@@ -47,8 +47,9 @@ def command(
     from pathlib import Path
 
     from nerwin.config.presets import config_text
-    from nerwin.files import STANDARD_STREAM, check_writable, writing
+    from nerwin.files import STANDARD_STREAM
     from nerwin.io.corpora import read_corpus
+    from nerwin.io.output_files import check_writable, writing
     from nerwin.tools.check import serious_problems, type_counts
     from nerwin.tools.train.preparation import check_trainable
 

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 
 def check_output(path: str, inputs: Iterable[str]) -> None:
-    from nerwin.files import STANDARD_STREAM, check_not_input, check_writable
+    from nerwin.files import STANDARD_STREAM
+    from nerwin.io.output_files import check_not_input, check_writable
     from nerwin.model.container import check_replaceable
 
     if path == STANDARD_STREAM:

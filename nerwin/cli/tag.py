@@ -74,7 +74,7 @@ def command(
     """
     import nerwin
     from nerwin.api.tag_files import describe_skipped, tag_files
-    from nerwin.files import check_not_input
+    from nerwin.io.output_files import check_not_input
     from nerwin.messages import shows_notes
     from nerwin.model.serialization import model_path
 

@@ -50,7 +50,8 @@ def command(
       nerwin tune --config nerwin.yaml --grid loss,regularizer
     """
     from nerwin.config import load_config
-    from nerwin.files import STANDARD_STREAM, writing
+    from nerwin.files import STANDARD_STREAM
+    from nerwin.io.output_files import writing
     from nerwin.tagging.workers import MOST_BY_DEFAULT, allowed_cpus
     from nerwin.tools.tune import compare_choices, tune_config
     from nerwin.tools.tune.report import config_text
@@ -78,7 +79,8 @@ def command(
 def _check_output(path: str, config_path: str, is_named: bool) -> None:
     from pathlib import Path
 
-    from nerwin.files import check_not_input, check_writable, reading
+    from nerwin.io.input_files import reading
+    from nerwin.io.output_files import check_not_input, check_writable
     from nerwin.tools.tune.report import HEADING
 
     check_writable(path)

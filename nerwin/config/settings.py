@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nerwin.errors import ConfigError, DataError, DecodingError, excerpt, place
-from nerwin.files import read_pieces
+from nerwin.io.input_files import read_chunks
 
 if TYPE_CHECKING:
     import yaml
@@ -38,7 +38,7 @@ class Settings:
     def of_file(cls, path: str) -> "Settings":
         text = ""
         try:
-            for piece in read_pieces(path):
+            for piece in read_chunks(path):
                 if len(text := text + piece) > MOST_CHARACTERS:
                     raise DataError(
                         f"{path}: is too long for a config; the limit is {MOST_CHARACTERS:,} characters"

@@ -12,7 +12,8 @@ from typing import Any, NoReturn, get_args, get_origin
 from nerwin.config.schema import Config
 from nerwin.config.settings import SHORT, Key, Settings
 from nerwin.errors import ConfigError, excerpt, suggest
-from nerwin.files import NLTK_PREFIX, STANDARD_STREAM, find_codec
+from nerwin.files import NLTK_PREFIX, STANDARD_STREAM
+from nerwin.io.input_files import find_codec
 from nerwin.options import Rule, name_of
 
 NAMED_SOURCES = ("hub:", "spacy:", NLTK_PREFIX)

@@ -12,7 +12,7 @@ import webencodings
 from nerwin.data.arrays import Floats
 from nerwin.embeddings.source import WORD_START, Vectors, gather, usable_pieces
 from nerwin.errors import DataError, excerpt, place
-from nerwin.files import ENCODING_ADVICE, READ_BYTES, find_codec, reading
+from nerwin.io.input_files import ENCODING_ADVICE, READ_BYTES, find_codec, reading
 
 LONGEST_ENTRY = 1 << 20  # characters or bytes of one word with its vector
 _BLOCK_ROWS = 1024

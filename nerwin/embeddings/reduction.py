@@ -13,7 +13,7 @@ import numpy as np
 from nerwin.data.arrays import Arrays, Bools, Floats, Ints, distinct
 from nerwin.errors import DataError, NerwinError
 from nerwin.features.subwords import SPREAD, SubwordTable
-from nerwin.io.cache import cache_folder
+from nerwin.io.output_files import cache_folder
 from nerwin.model.container import read_container, write_container
 from nerwin.options import option
 

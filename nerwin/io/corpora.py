@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nerwin.errors import ConfigError, DataError, suggest
-from nerwin.files import extension, find_files
+from nerwin.io.input_files import extension, find_files
 from nerwin.io.layout_options import LayoutOptions
 from nerwin.io.reading import Problem, Reading
 

@@ -3,7 +3,7 @@
 import re
 
 from nerwin.errors import DataError, DecodingError, excerpt, place
-from nerwin.files import count_line_ends, extension, find_files, read_pieces, with_line_feeds
+from nerwin.io.input_files import count_line_ends, extension, find_files, read_chunks, with_line_feeds
 from nerwin.io.tables import DECLARED_DELIMITER, Table, row_syntax
 
 _QUOTED = re.compile(r'(?<![^\n,;\t]) *+"(?:[^"]++|"")*+"')
@@ -27,7 +27,7 @@ def read_names(path: str) -> list[str]:
 
 def _read_text(file: str) -> str:
     try:
-        return "".join(read_pieces(file))
+        return "".join(read_chunks(file))
     except DecodingError as error:  # no option names a list's encoding
         raise DataError(f"{error.fault}; save the list as UTF-8") from None
 

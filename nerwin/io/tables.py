@@ -13,7 +13,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from nerwin.errors import DataError, excerpt, place, suggest
-from nerwin.files import extension
+from nerwin.io.input_files import extension
 
 DELIMITERS = ",;\t|"
 _ONE_COLUMN = "\0"  # as a delimiter: decoded files never hold it

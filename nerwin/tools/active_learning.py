@@ -20,8 +20,8 @@ from nerwin.data.arrays import Floats, Ints
 from nerwin.data.entities import Entity, entities_of
 from nerwin.data.tokens import Spans, Tagged, Tokens, Vocab
 from nerwin.errors import ConfigError
-from nerwin.files import count_line_ends
 from nerwin.io.documents.parsing import Documents
+from nerwin.io.input_files import count_line_ends
 from nerwin.tagging.pipeline import Pipeline
 from nerwin.tokenize.tokenizer import Tokenizer
 from nerwin.tools.decisions import in_passages

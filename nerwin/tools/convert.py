@@ -10,8 +10,8 @@ import numpy as np
 from nerwin.data.corpus import Corpus, locations
 from nerwin.data.schemes import SCHEMES, touching
 from nerwin.errors import DataError, excerpt, place
-from nerwin.io.columns.rows import SENTENCE_MARK
-from nerwin.io.columns.tags import OUTSIDE_TAGS, is_marked
+from nerwin.io.columns.rows import SENTENCE_END
+from nerwin.io.columns.tags import OUTSIDE_TAGS, has_prefix
 from nerwin.io.json_values import encode_json
 from nerwin.io.reading import Problem
 from nerwin.io.writers.conll import column_pieces
@@ -21,7 +21,7 @@ from nerwin.tokenize.rules import TokenizerOptions
 
 DOCUMENT_START = "-DOCSTART-"
 LINES_A_PIECE = 4096
-_NOT_FOR_COLUMNS = re.compile(f"[\0\t\n\r\ud800-\udfff]|{DOCUMENT_START}|^{SENTENCE_MARK}$")
+_NOT_FOR_COLUMNS = re.compile(f"[\0\t\n\r\ud800-\udfff]|{DOCUMENT_START}|^{SENTENCE_END}$")
 
 
 def converted(corpus: Corpus, kind: str, scheme: str = "iob2") -> Iterator[bytes]:
@@ -62,7 +62,7 @@ def refuse_unwritable(corpus: Corpus, scheme: str) -> None:
             f"{place(*where)}: a column file cannot hold the token {excerpt(token)}; use --to jsonl"
         )
     for name in corpus.spans.names:
-        if scheme == "bare" and (name in OUTSIDE_TAGS or is_marked(name)):
+        if scheme == "bare" and (name in OUTSIDE_TAGS or has_prefix(name)):
             raise DataError(f"the bare type {excerpt(name)} would be read as a tag; use --scheme iob2")
 
 

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 from conftest import ROOT
 
-from nerwin import files, gzipped
 from nerwin.data.tokens import Tokens, Vocab
 from nerwin.features.gazetteer import Gazetteer
+from nerwin.io import gzipped, input_files
 from nerwin.io.reading import MOST_SENTENCE_TOKENS
 
 READERS = {
@@ -57,7 +57,7 @@ def test_each_command_takes_the_file_or_says_why_not(run, name):
 
 
 def test_a_sentence_is_counted_across_pieces_and_named_by_its_first_line(run, monkeypatch):
-    monkeypatch.setattr(files, "READ_BYTES", 30_000)
+    monkeypatch.setattr(input_files, "READ_BYTES", 30_000)
     longest = "a\tB-X\n" + "a\tO\n" * (MOST_SENTENCE_TOKENS - 1)
     assert run("check", "-", stdin=f"b\tO\n\n{longest}\n{longest}").exit_code == 0
     assert run("check", "-", stdin=f"b\tO\n\n{longest}a\tO\n").stderr.startswith("error: -:3: a sentence")

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nerwin import files
 from nerwin.data.tokens import CONTEXT_BLOCK_SENTENCES, Vocab
 from nerwin.errors import DataError
+from nerwin.io import input_files
 from nerwin.io.columns import stream_columns
 from nerwin.io.corpora import LayoutOptions, read_corpus
 
@@ -131,7 +131,7 @@ def test_any_layout_however_saved_gives_the_clean_result(read, layout):
 def test_the_result_does_not_depend_on_where_pieces_end(read, monkeypatch, layout):
     text = LAYOUTS[layout].replace("\n", "\r\n")
     whole = read(text)
-    monkeypatch.setattr(files, "READ_BYTES", 5)
+    monkeypatch.setattr(input_files, "READ_BYTES", 5)
     monkeypatch.setattr("nerwin.io.columns.detect.SAMPLE_ROWS", 12)
     pieces = read(text)
     assert content(pieces) == CLEAN
@@ -305,7 +305,7 @@ def test_nltk_corpora_in_folders_and_zip_files(tmp_path, monkeypatch):
 def test_streams_are_cut_only_between_passages(tmp_path, monkeypatch):
     sizes = [3, 150, 64, 1, 200]
     (tmp_path / "a").write_text("".join("-DOCSTART-\n" + "one\ntwo\n\n" * size for size in sizes))
-    monkeypatch.setattr(files, "READ_BYTES", 100)
+    monkeypatch.setattr(input_files, "READ_BYTES", 100)
     monkeypatch.setattr("nerwin.io.columns.detect.SAMPLE_ROWS", 10)
     found = []
     for block in stream_columns(str(tmp_path / "a"), "utf-8", LayoutOptions()):

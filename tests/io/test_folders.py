@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from nerwin.files import find_files
+from nerwin.io.input_files import find_files
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 
-from nerwin import files
 from nerwin.data.tokens import Vocab
 from nerwin.errors import DataError
+from nerwin.io import input_files
 from nerwin.io.columns import stream_columns
 from nerwin.io.corpora import LayoutOptions, read_corpus
 from nerwin.tools import check as checks
@@ -315,7 +315,7 @@ def test_a_column_of_words_is_not_taken_as_tags(read):
 
 def test_language_prefixes_are_removed(read, monkeypatch):
     plain = read(case("decorated-tokens.txt").replace("en:", "") + "\nre:Invent\tO\n")
-    monkeypatch.setattr(files, "READ_BYTES", 50)
+    monkeypatch.setattr(input_files, "READ_BYTES", 50)
     reading = read(case("decorated-tokens.txt") + "\nde:re:Invent\tO\n")
     assert sentences(reading) == sentences(plain) == streamed("a.txt")
     assert "language prefixes removed from the tokens" in reading.summaries[0]

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from nerwin.errors import excerpt
-from nerwin.files import count_line_ends, read_pieces
 from nerwin.io.annotated.examples import Record, Source
+from nerwin.io.input_files import count_line_ends, read_chunks
 
 MAX_CHARACTERS = 1 << 30
 _BETWEEN = re.compile(r"[\s,\ufeff]*")  # a byte-order mark stands here when files were concatenated
@@ -14,7 +14,7 @@ _BETWEEN = re.compile(r"[\s,\ufeff]*")  # a byte-order mark stands here when fil
 
 def read_text(path: str, encoding: str) -> str:
     pieces, size = [], 0
-    for piece in read_pieces(path, encoding):
+    for piece in read_chunks(path, encoding):
         pieces.append(piece)
         if (size := size + len(piece)) > MAX_CHARACTERS:
             raise Source(path, 0).error(f"has over {MAX_CHARACTERS:,} characters; export it in parts")

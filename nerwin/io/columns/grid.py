@@ -7,7 +7,7 @@ import numpy as np
 
 from nerwin.data.arrays import Ints, bounds_of, ranges
 from nerwin.errors import DataError, place
-from nerwin.files import with_line_feeds
+from nerwin.io.input_files import with_line_feeds
 
 MAX_LINE_CHARACTERS = 1 << 21
 MAX_QUOTED_CHARACTERS = 1 << 15  # a spreadsheet's own limit on a cell

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from nerwin.errors import excerpt
-from nerwin.io.columns.tags import OUTSIDE_TAGS, is_marked, outside_word, type_of
+from nerwin.io.columns.tags import OUTSIDE_TAGS, has_prefix, outside_word, type_of
 
 # Column names, in lower case and without anything but letters.
 TOKEN_NAMES = {"token", "tokens", "word", "words", "form", "char", "character", "tokentext", "wordform"}
@@ -56,7 +56,7 @@ class Profile:
     @cached_property
     def marked(self) -> int:
         shortest = 1 if self.counts["O"] else 3  # a lone B or S is a tag only beside O
-        return sum(count for cell, count in self.counts.items() if len(cell) >= shortest and is_marked(cell))
+        return sum(count for cell, count in self.counts.items() if len(cell) >= shortest and has_prefix(cell))
 
     @cached_property
     def lettered(self) -> int:

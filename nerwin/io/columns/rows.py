@@ -12,14 +12,14 @@ from nerwin.data.tokens import Vocab
 from nerwin.errors import DataError, excerpt, place
 from nerwin.io.columns.grid import Grid, grids
 from nerwin.io.columns.layout import Layout, count
-from nerwin.io.columns.tags import OUTSIDE_TAGS, is_marked, is_plainly_tag
+from nerwin.io.columns.tags import OUTSIDE_TAGS, has_prefix, is_plainly_tag
 from nerwin.io.reading import MOST_SENTENCE_TOKENS, SENTENCE_TOO_LONG, Problem
 
 DOCUMENT_MARK = re.compile(b"-DOCSTART-")
 _HASH = rb"#(?<![^\n]#) ?"
 _METADATA = re.compile(_HASH + rb"(?:newpar\b|end document|[\w.-]++ =[ \n])")
 _NEW_DOCUMENT = re.compile(_HASH + rb"(?:newdoc(?= id| *\n)|begin document)")
-SENTENCE_MARK = "-X-"  # in the first column, conlleval's other way to end a sentence
+SENTENCE_END = "-X-"  # in the first column, conlleval's other way to end a sentence
 _NON_WORD_ID = re.compile(r"[0-9]+[-.][0-9]+")
 
 # What a row is. The last two end a sentence.
@@ -33,8 +33,8 @@ def hash_rows(grid: Grid) -> Ints:
 
 def sentence_mark_rows(grid: Grid) -> Ints:
     rows = np.flatnonzero(grid.filled)
-    rows = rows[grid.initials(rows, 0) == ord(SENTENCE_MARK[0])]
-    return rows[np.array(grid.column(rows, 0), object) == SENTENCE_MARK]
+    rows = rows[grid.initials(rows, 0) == ord(SENTENCE_END[0])]
+    return rows[np.array(grid.column(rows, 0), object) == SENTENCE_END]
 
 
 def header_rows(grid: Grid, header: bytes) -> Ints:
@@ -68,7 +68,7 @@ class Parser:
         self.comments = 0
         self.non_words = 0
         self.problems: list[Problem] = []
-        self._bare = not any(map(is_marked, layout.seen_tags))
+        self._bare = not any(map(has_prefix, layout.seen_tags))
         self._pending = _DOCUMENT  # the strongest break since the last token
         self._open_sentence = 0, 0  # its first line, and its tokens so far
         self._last_ids: dict[int, tuple[str, bool]] = {}  # by column: the last id; was the last cell empty?
@@ -158,7 +158,7 @@ class Parser:
         return tagged
 
     def _is_tag(self, first: str, cell: str) -> bool:
-        if cell in self.layout.seen_tags or cell in OUTSIDE_TAGS or is_marked(cell):
+        if cell in self.layout.seen_tags or cell in OUTSIDE_TAGS or has_prefix(cell):
             return True
         # Any word can be a bare type, but a comment has a space after its `#`, not a column's end.
         follows_token = self.layout.token == 0 and self.layout.separator != " " and " " not in first

@@ -15,7 +15,7 @@ from nerwin.io.columns.rows import (
     header_rows,
     sentence_mark_rows,
 )
-from nerwin.io.columns.tags import OUTSIDE_TAGS, is_bare, is_marked, is_plainly_tag, type_of
+from nerwin.io.columns.tags import OUTSIDE_TAGS, has_prefix, is_bare, is_plainly_tag, type_of
 
 SAMPLE_ROWS = 2000
 MAX_TITLE_ROWS = 30
@@ -106,7 +106,7 @@ class Sample:
             cells = self.grid.row(row)
             cell = cells[tags.number] if tags.number < len(cells) else ""
             words = " ".join(cells).split()
-            if cell in OUTSIDE_TAGS or is_marked(cell) or any(map(is_plainly_tag, words)):
+            if cell in OUTSIDE_TAGS or has_prefix(cell) or any(map(is_plainly_tag, words)):
                 break
             repeated = cell and others[cell.rpartition(" ")[2].casefold()] > 1
             mistyped = repeated or re.fullmatch(r"[ -/:-~]{1,2}", cell)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nerwin.errors import DataError
-from nerwin.files import NLTK_PREFIX, read_pieces
+from nerwin.files import NLTK_PREFIX
 from nerwin.io.columns.detect import find_layout
 from nerwin.io.columns.grid import pieces_with_line_feeds
 from nerwin.io.columns.layout import Wanted
 from nerwin.io.columns.rows import Parser, Rows
+from nerwin.io.input_files import read_chunks
 from nerwin.io.layout_options import LayoutOptions
 
 
@@ -17,7 +18,7 @@ def open_columns(
     path: str, encoding: str, options: LayoutOptions, wanted: Wanted
 ) -> tuple[Parser, Iterator[Rows]] | None:
     """None if the file has no tokens."""
-    pieces = _nltk_pieces(path) if path.startswith(NLTK_PREFIX) else read_pieces(path, encoding)
+    pieces = _nltk_pieces(path) if path.startswith(NLTK_PREFIX) else read_chunks(path, encoding)
     layout, pieces = find_layout(pieces_with_line_feeds(pieces), path, options, wanted)
     if layout is None:
         return None
@@ -53,9 +54,9 @@ def _nltk_pieces(path: str) -> Iterator[str]:
     if name not in names:
         raise DataError(f"{path}: name one of the corpus's files after a slash: {', '.join(names[:12])}")
     if not zipped:
-        yield from read_pieces(str(Path(folder.path, name)))
+        yield from read_chunks(str(Path(folder.path, name)))
         return
     with TemporaryDirectory() as scratch:
         copy = Path(scratch, Path(name).name)
         copy.write_bytes(folder.zipfile.read(folder.entry + name))
-        yield from read_pieces(str(copy))
+        yield from read_chunks(str(copy))

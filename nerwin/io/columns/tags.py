@@ -32,7 +32,7 @@ _FEW_TOKENS = 50  # so few can all be entities
 _MOST_TYPES_WITHOUT_OUTSIDE = 100
 
 
-def is_marked(cell: str) -> bool:
+def has_prefix(cell: str) -> bool:
     """Whether the cell is a tag that shows its place in an entity."""
     return bool(_PREFIXED.fullmatch(cell) or _SUFFIXED.fullmatch(cell))
 
@@ -124,7 +124,7 @@ def _find_outside(counts: Counter[str]) -> str | None:
     commonest, *others = [tag for tag, count in counts.most_common() if count]
     prefixed = any(map(is_plainly_tag, others)) and all(map(_PREFIXED.fullmatch, others))
     stands_out = prefixed and counts[commonest] > counts[others[0]]
-    return commonest if stands_out and not is_marked(commonest) else None
+    return commonest if stands_out and not has_prefix(commonest) else None
 
 
 def _folded(tag: str) -> str:

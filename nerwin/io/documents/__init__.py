@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from nerwin.errors import ConfigError, suggest
-from nerwin.files import extension, find_codec
+from nerwin.io.input_files import extension, find_codec
 from nerwin.io.layout_options import LayoutOptions
 
 # Each kind, and the extensions that imply it.

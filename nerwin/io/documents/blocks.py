@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nerwin.errors import DataError
-from nerwin.files import STANDARD_STREAM, count_line_ends, read_pieces
+from nerwin.files import STANDARD_STREAM
 from nerwin.io.documents import InputOptions
 from nerwin.io.documents.parts import Part, Parts, json_parts, line_parts, passage_parts
+from nerwin.io.input_files import count_line_ends, read_chunks
 from nerwin.io.reading import Problem
 
 BLOCK_BYTES = 150_000
@@ -57,7 +58,7 @@ def _size(part: Part | Problem) -> int:
 
 
 def _file_parts(file: str, kind: str, options: InputOptions, eager: bool) -> Iterator[Part | Problem | None]:
-    pieces = read_pieces(file, options.encoding, eager=eager, strict=False)
+    pieces = read_chunks(file, options.encoding, eager=eager, strict=False)
     is_regular = file != STANDARD_STREAM and os.path.isfile(file)  # noqa: PTH113 (a Path is slow to make)
     if is_regular or not eager:
         return _until_unreadable(file, _cut(file, kind, pieces, options))

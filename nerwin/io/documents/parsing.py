@@ -11,9 +11,9 @@ import numpy as np
 from nerwin.data.arrays import Ints, bounds_of
 from nerwin.data.tokens import Tokens
 from nerwin.errors import excerpt
-from nerwin.files import UNDECODABLE, with_line_feeds
 from nerwin.io.documents.blocks import Block
 from nerwin.io.documents.parts import NOT_TEXT, Part, skipped
+from nerwin.io.input_files import UNDECODABLE, with_line_feeds
 from nerwin.io.json_values import parse_object
 from nerwin.io.reading import MOST_SENTENCE_TOKENS, SENTENCE_TOO_LONG, Problem
 

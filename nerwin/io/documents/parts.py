@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from nerwin.errors import DataError, place
-from nerwin.files import UNDECODABLE, ZERO_BYTE, count_line_ends
+from nerwin.io.input_files import UNDECODABLE, ZERO_BYTE, count_line_ends
 from nerwin.io.reading import Problem
 from nerwin.tokenize.passages import split_passages
 

@@ -4,14 +4,9 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from nerwin.errors import ConfigError
-from nerwin.files import (
-    STANDARD_STREAM,
-    check_not_input,
-    copies_of_output,
-    find_files,
-    is_zipped,
-    regular_file,
-)
+from nerwin.files import STANDARD_STREAM, copies_of_output, regular_file
+from nerwin.io.input_files import find_files, is_zipped
+from nerwin.io.output_files import check_not_input
 
 
 def input_files(paths: Sequence[str], output: str) -> list[str]:

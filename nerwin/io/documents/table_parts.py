@@ -7,8 +7,8 @@ from enum import Enum, auto
 from itertools import chain, islice
 
 from nerwin.errors import DataError, place
-from nerwin.files import UNDECODABLE, count_line_ends, with_line_feeds
 from nerwin.io.documents.parts import NOT_TEXT, RECORD_LIMIT, RUN, Part, Parts, line_parts, skipped
+from nerwin.io.input_files import UNDECODABLE, count_line_ends, with_line_feeds
 from nerwin.io.reading import Problem
 from nerwin.io.tables import RowSyntax, Table, find_table, row_syntax
 

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from nerwin.errors import ConfigError
-from nerwin.files import STANDARD_STREAM, check_writable, reading, writing
+from nerwin.files import STANDARD_STREAM
+from nerwin.io.input_files import reading
+from nerwin.io.output_files import check_writable, writing
 from nerwin.terminal import printable
 
 # Every page starts with this, by which a page from nerwin is told from any other.

@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 from nerwin.data.tokens import Tagged
-from nerwin.files import with_line_feeds
 from nerwin.io.documents.parsing import Documents
+from nerwin.io.input_files import with_line_feeds
 from nerwin.io.pages import Marker, escaped, location, opening
 from nerwin.io.writers import BaseWriter
 from nerwin.io.writers.records import records_of

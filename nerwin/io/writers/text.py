@@ -6,8 +6,8 @@ import numpy as np
 
 from nerwin.data.arrays import bounds_of
 from nerwin.data.tokens import Tagged
-from nerwin.files import with_line_feeds
 from nerwin.io.documents.parsing import Documents
+from nerwin.io.input_files import with_line_feeds
 from nerwin.io.writers import BaseWriter
 from nerwin.io.writers.records import records_of
 from nerwin.terminal import printable

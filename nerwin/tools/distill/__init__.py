@@ -16,8 +16,8 @@ from nerwin.embeddings import Source
 from nerwin.embeddings.reduction import EmbeddingOptions, subword_table
 from nerwin.errors import ConfigError, DataError
 from nerwin.features.featurizer import Featurizer
-from nerwin.files import find_files
 from nerwin.io.documents import InputOptions
+from nerwin.io.input_files import find_files
 from nerwin.model.model import Model
 from nerwin.tokenize.learning import learn_rules
 from nerwin.tokenize.rules import TokenizerRules

@@ -12,7 +12,7 @@ import numpy as np
 from nerwin.data.arrays import Floats
 from nerwin.data.tokens import Tokens
 from nerwin.errors import NerwinError
-from nerwin.io.cache import cache_folder
+from nerwin.io.output_files import cache_folder
 from nerwin.tools.distill.teacher import Teacher
 from nerwin.training.progress import Listener
 

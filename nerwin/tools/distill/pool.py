@@ -10,10 +10,10 @@ from nerwin.data.corpus import Corpus
 from nerwin.data.duplicates import sentence_keys
 from nerwin.data.tokens import Tokens
 from nerwin.errors import DataError, place
-from nerwin.files import find_files
 from nerwin.io.documents import InputOptions
 from nerwin.io.documents.blocks import read_blocks
 from nerwin.io.documents.parsing import Documents, join_tokens
+from nerwin.io.input_files import find_files
 from nerwin.tokenize.tokenizer import Tokenizer
 from nerwin.tools.decisions import in_passages
 

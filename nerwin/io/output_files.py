@@ -1,0 +1,52 @@
+"""Where nerwin writes: outputs, which are checked before any work is done, and the cache folder."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
+from pathlib import Path
+
+from nerwin.errors import ConfigError
+from nerwin.files import STANDARD_STREAM, copies_of_output, replacing
+from nerwin.io.input_files import find_files, is_zipped
+
+
+def check_writable(path: str) -> None:
+    """Refuse an output before any work is spent on it."""
+    target = Path(path)
+    if target.is_dir():
+        raise ConfigError(f"{path}: is a folder; name a file to write")
+    if not target.parent.is_dir():
+        raise ConfigError(f"{path}: cannot be written: there is no folder {target.parent}")
+    needed = [target] if target.exists() else []
+    if target.is_file() or not needed:  # its draft is written beside it
+        needed.append(target.resolve().parent)
+    if not all(os.access(one, os.W_OK) for one in needed):
+        raise ConfigError(f"{path}: cannot be written: permission denied")
+
+
+def check_not_input(output: str, inputs: Iterable[str]) -> None:
+    """`inputs` may name folders."""
+    for file in copies_of_output(output, find_files(inputs)):
+        name = "standard input" if file == STANDARD_STREAM else file
+        raise ConfigError(f"{name}: is both an input and the output; name another output")
+
+
+@contextmanager
+def writing(path: str) -> Iterator[BufferedIOBase]:
+    """As `replacing`, and gzipped if the name says so."""
+    with replacing(path) as stream:
+        if not is_zipped(path):
+            yield stream
+            return
+        from gzip import GzipFile
+
+        with GzipFile("", "wb", 6, stream, mtime=0) as zipped:
+            yield zipped
+
+
+def cache_folder() -> Path:
+    """Where nerwin keeps what is slow to make and can be made again."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("NERWIN_CACHE") or user_cache_path("nerwin"))
