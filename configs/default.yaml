@@ -1,9 +1,6 @@
 # The default: any language, and nothing is downloaded.
 
-data:  # paths are relative to this file
-  train: ../data/train.conll
-  dev: ../data/dev.conll
-  test: ../data/test.conll
+extends: [_demo-corpus.yaml]
 
 model:
   window: 5

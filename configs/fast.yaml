@@ -1,9 +1,6 @@
 # The quickest to train: a smaller network and fewer epochs.
 
-data:  # paths are relative to this file
-  train: ../data/train.conll
-  dev: ../data/dev.conll
-  test: ../data/test.conll
+extends: [_demo-corpus.yaml]
 
 model: {hidden: 64, dimensions: 32}
 

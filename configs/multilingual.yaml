@@ -1,9 +1,6 @@
 # The most accurate for other languages. Needs the `hub` extra; the first run downloads the vectors.
 
-data:  # paths are relative to this file
-  train: ../data/train.conll
-  dev: ../data/dev.conll
-  test: ../data/test.conll
+extends: [_demo-corpus.yaml]
 
 embeddings:
   - hub:google-bert/bert-base-multilingual-cased

@@ -1,9 +1,6 @@
 # The linear window classifier: no hidden layer, and cross-entropy.
 
-data:  # paths are relative to this file
-  train: ../data/train.conll
-  dev: ../data/dev.conll
-  test: ../data/test.conll
+extends: [_demo-corpus.yaml]
 
 model:
   hidden: 0

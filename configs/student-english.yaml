@@ -1,19 +1,3 @@
 # The most accurate student for English: `student` with the vectors of `english`.
 
-data:  # paths are relative to this file
-  train: ../data/train.conll
-  dev: ../data/dev.conll
-  test: ../data/test.conll
-
-embeddings:
-  - hub:google-bert/bert-base-cased
-  - hub:sentence-transformers/all-MiniLM-L6-v2
-  - hub:google-bert/bert-base-multilingual-cased  # knows many more names
-
-model: {dimensions: 64}
-
-loss: cross_entropy  # on the teacher's distribution; any other loss learns its best labels
-
-regularizer: {name: l2, strength: 3e-6}
-
-training: {epochs: 24, patience: 8, learning_rate: 0.002, feature_rate: 0.03}
+extends: [student.yaml, _english-vectors.yaml]

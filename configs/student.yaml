@@ -1,9 +1,6 @@
 # What `nerwin distill` trains by default. With no embeddings named, it adds the teacher's own word vectors.
 
-data:  # paths are relative to this file
-  train: ../data/train.conll
-  dev: ../data/dev.conll
-  test: ../data/test.conll
+extends: [_demo-corpus.yaml]
 
 model: {dimensions: 64}
 

@@ -1,9 +1,6 @@
 # The textbook max-margin form: the true window has to outscore other windows.
 
-data:  # paths are relative to this file
-  train: ../data/train.conll
-  dev: ../data/dev.conll
-  test: ../data/test.conll
+extends: [_demo-corpus.yaml]
 
 loss:
   name: max_margin

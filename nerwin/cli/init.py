@@ -46,7 +46,7 @@ def command(
     from dataclasses import asdict
     from pathlib import Path
 
-    from nerwin.config.presets import config_text
+    from nerwin.config.presets import config_text, preset_path
     from nerwin.files import STANDARD_STREAM
     from nerwin.io.corpora import read_corpus
     from nerwin.io.output_files import check_writable, writing
@@ -62,7 +62,7 @@ def command(
             raise ConfigError(f"{output}: exists already; name another with --output, or delete it")
     given = {"encoding": encoding, "layout": {k: v for k, v in asdict(layout).items() if v is not None}}
     data = paths | {name: value for name, value in given.items() if value}
-    config_text(preset, data, Path(), [])  # a wrong preset is refused before a long read
+    preset_path(preset)  # a wrong preset is refused before a long read
 
     readings = {split: read_corpus([path], encoding or "utf-8", layout) for split, path in paths.items()}
     for reading in readings.values():
@@ -76,7 +76,7 @@ def command(
     listed = ", ".join(types[:12]) + "…" * (len(types) > 12)
     remark = f"{tokens.sentence_count:,} sentences, {len(tokens):,} tokens; types: {listed}"
     with writing(output) as stream:
-        stream.write(config_text(preset, data, Path(output).parent, [remark]).encode())
+        stream.write(config_text(preset, data, Path(output).parent, remark).encode())
     if output != STANDARD_STREAM:
         say(f"Wrote {output}. Train with:")
         show(f"nerwin train --config {quoted(output)}")

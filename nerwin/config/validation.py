@@ -10,7 +10,7 @@ from types import NoneType, UnionType
 from typing import Any, NoReturn, get_args, get_origin
 
 from nerwin.config.schema import Config
-from nerwin.config.settings import SHORT, Key, Settings
+from nerwin.config.settings import SHORT_FORM, Key, Settings
 from nerwin.errors import ConfigError, excerpt, suggest
 from nerwin.files import NLTK_PREFIX, STANDARD_STREAM
 from nerwin.io.input_files import find_codec
@@ -75,10 +75,10 @@ class _Reader:
         given = (
             {str(name): item for name, item in value.items()}
             if isinstance(value, Mapping)
-            else {SHORT: value}
+            else {SHORT_FORM: value}
         )
-        if SHORT in given:
-            given.setdefault(first, given.pop(SHORT))
+        if SHORT_FORM in given:
+            given.setdefault(first, given.pop(SHORT_FORM))
         return given
 
     def _value(self, kind: Any, rule: Rule, value: Any, key: Key, default: Any = None) -> Any:

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 
-from nerwin.config import load_config
+from nerwin.config import load_config, preset_hyperparameters
 from nerwin.config.description import describe, reference
-from nerwin.config.presets import preset_names
+from nerwin.config.presets import config_text, preset_names, preset_path
 from nerwin.errors import ConfigError
 from nerwin.training.losses import Hinge, MaxMargin
 from nerwin.training.regularizers import L2, ElasticNet, Regularizer
@@ -160,3 +160,56 @@ def test_merge_keys_work_as_in_yaml(load):
 def test_a_wrong_merge_is_named(load, text, message):
     with pytest.raises(ConfigError, match=message):
         load(text)
+
+
+@pytest.mark.parametrize("path", [r"C:\Users\me", r"C:\data"])
+def test_a_windows_path_in_double_quotes_gets_advice(load, path):
+    with pytest.raises(ConfigError, match=r"c.yaml:2: not valid YAML: .*single quotes"):
+        load(f'output: "{path}"')
+
+
+def test_extending_merges_sections_and_keeps_each_files_paths(load):
+    Path("base.yaml").write_text(
+        "data: {train: sub/b.conll, test: sub/b.conll}\nmodel: {hidden: 7, window: 3}\n"
+        "loss: {name: max_margin, margin: 3, negatives: {count: 2}}\n"
+    )
+    config = load(
+        "extends: ../base.yaml\nmodel: {hidden: 9}\nloss: {margin: 2}", "model.dimensions=5", data=""
+    )
+    assert (config.model.hidden, config.model.window, config.model.dimensions) == (9, 3, 5)
+    assert (config.loss.margin, config.loss.negatives.count) == (2, 2)
+    assert Path(config.data.test[0]) == Path("sub/b.conll")
+    config = load(
+        "extends: ../base.yaml\nmodel:\nloss: {name: hinge}", data="data: {dev: b.conll, train: a.conll}\n"
+    )
+    assert (config.model.hidden, config.loss) == (7, Hinge())
+    assert (len(config.data.dev), config.data.test) == (1, ())
+
+
+def test_a_preset_can_be_extended_without_its_corpus(load):
+    config = load_config({"extends": "fast", "data": {"train": "sub/a.conll"}})
+    assert config.hyperparameters == preset_hyperparameters("fast") != load("").hyperparameters
+    assert config.data.files == [str(Path("sub/a.conll"))]
+
+
+@pytest.mark.parametrize(
+    ("base", "message"),
+    [
+        ("englsh", "c.yaml:2: extends: unknown preset 'englsh'; did you mean 'english'"),
+        ("none.yaml", "c.yaml:2: extends: there is no file"),
+        ("c.yaml", "extend itself"),
+        ("{a: b}", "must be a preset, a file or a list"),
+        ("wrong.yaml", "wrong.yaml:2: model.hiden: unknown key"),
+    ],
+)
+def test_a_wrong_base_is_named(load, base, message):
+    Path("sub/wrong.yaml").write_text("model:\n  hiden: 3")
+    with pytest.raises(ConfigError, match=message):
+        load(f"extends: {base}")
+
+
+@pytest.mark.parametrize("name", preset_names())
+def test_init_writes_all_of_a_preset_into_one_file(load, name):
+    text = config_text(name, {"train": "sub/a.conll"}, Path("sub"), "A remark.")
+    assert "extends" not in text and text.startswith("# ")
+    assert load(text, data="") == load_config(preset_path(name), ["data.train=sub/a.conll"])

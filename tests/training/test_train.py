@@ -8,12 +8,11 @@ import pytest
 from conftest import ROOT, write_corpus
 
 import nerwin
-from nerwin.config import load_config
 from nerwin.data.arrays import owners
 from nerwin.data.corpus import join
 from nerwin.io.corpora import read_corpus
 from nerwin.model.network import Network
-from nerwin.training import fitting, quick
+from nerwin.training import fitting
 from nerwin.training import validation as holdout
 from nerwin.training.losses import LOSSES
 
@@ -201,7 +200,3 @@ def test_the_heavier_entry_wins_and_alone_is_held_out(tmp_path, weights, winner)
     scored = tagger.model.metadata.scores["cross-validated"]["labels"]
     assert [name for name, scores in scored.items() if scores["support"]] == [winner]
     assert {"file": "LOC", "weight": weights[0]} in tagger.model.metadata.config["data"]["train"]
-
-
-def test_the_quick_recipe_is_the_fast_preset():
-    assert load_config(ROOT / "configs/fast.yaml").hyperparameters == quick.RECIPE

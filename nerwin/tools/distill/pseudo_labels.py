@@ -13,9 +13,9 @@ from nerwin.model.model import Model
 from nerwin.tagging.pipeline import Pipeline
 from nerwin.tools.distill.label_cache import Labeller
 from nerwin.tools.distill.scheme import Scheme
+from nerwin.tools.quick_training import quick_task
 from nerwin.training.fitting import fit
 from nerwin.training.losses import CrossEntropy, Loss
-from nerwin.training.quick import quick_task
 from nerwin.training.supervision import SoftLabels, Supervision, Unlabelled
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 20_000  # tokens

@@ -12,10 +12,10 @@ from nerwin.data.labels import LabelSet
 from nerwin.tagging.pipeline import Pipeline
 from nerwin.tagging.workers import map_in_order
 from nerwin.tools.label_errors.ranking import OutOfFoldPredictions, Suspect, rank_suspects
+from nerwin.tools.quick_training import quick_task
 from nerwin.tools.train.preparation import check_trainable
 from nerwin.training.fitting import Task, fit
 from nerwin.training.progress import Listener
-from nerwin.training.quick import quick_task
 from nerwin.training.validation import Validation
 
 FOLDS = 6

@@ -1,0 +1,6 @@
+# The small corpus in data/, which every preset trains on until it is given another.
+
+data:  # paths are relative to this file
+  train: ../data/train.conll
+  dev: ../data/dev.conll
+  test: ../data/test.conll

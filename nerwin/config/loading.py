@@ -1,0 +1,95 @@
+"""Loads a config: reads it and the configs that it extends, applies `--set`, and validates the result."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from nerwin.config.presets import EXTENDS, preset_path
+from nerwin.config.schema import Config
+from nerwin.config.settings import Settings
+from nerwin.config.validation import validate
+from nerwin.config.yaml_reader import read_override, read_settings
+from nerwin.errors import ConfigError
+from nerwin.files import STANDARD_STREAM
+from nerwin.training.options import Hyperparameters
+
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
+
+_MOST_BASES = 20  # files that one config may extend, directly or not
+
+
+def load_config(source: ConfigSource, overrides: Sequence[str] = ()) -> Config:
+    """A validated config, whose paths work from the working folder. Each override is `KEY=VALUE`."""
+    return validate(_settings(source, overrides))
+
+
+def load_student_config(source: ConfigSource, overrides: Sequence[str] = ()) -> Config:
+    """The same without its corpus, whose files need not exist: a student gets gold only when asked to."""
+    settings = _settings(source, overrides)
+    for split in ("train", "dev", "test", "old"):
+        key = ("data", split)
+        if key in settings.origins and settings.origins[key].is_override:
+            raise ConfigError(f"--set data.{split}: distill takes labelled files from --gold and --dev")
+    # The schema requires a training file, and standard input is one that always exists.
+    _override(settings, [f"data.train={STANDARD_STREAM}", "data.old="])
+    config = validate(settings)
+    if config.training.start_from:
+        raise ConfigError("training.start_from: distill trains a new model; fine-tune that model with train")
+    return replace(config, data=replace(config.data, train=()))
+
+
+@cache
+def preset_hyperparameters(name: str) -> Hyperparameters:
+    """The hyperparameters of a preset. Its demo corpus need not be installed."""
+    return load_student_config(preset_path(name)).hyperparameters
+
+
+def _settings(source: ConfigSource, overrides: Sequence[str]) -> Settings:
+    settings = Settings(dict(source)) if isinstance(source, Mapping) else read_settings(os.fspath(source))
+    settings = _with_bases(settings, [])
+    _override(settings, overrides)
+    return settings
+
+
+def _override(settings: Settings, assignments: Sequence[str]) -> None:
+    for assignment in assignments:
+        key, assigned = read_override(assignment)
+        settings.take(key, assigned)
+
+
+def _with_bases(settings: Settings, bases_read: list[str]) -> Settings:
+    """The settings on top of the configs that their `extends` names. A later one wins over an earlier one."""
+    bases = settings.values.pop(EXTENDS, None)
+    if not bases:
+        return settings
+    if not isinstance(bases, list | tuple):
+        bases = [bases]
+    origin = settings.origin((EXTENDS,))
+    merged = Settings(origins={(): settings.origin(())})
+    for base in bases:
+        try:
+            path = _base_path(base, origin.folder)
+            bases_read.append(path)
+            if len(bases_read) > _MOST_BASES:
+                raise ConfigError(f"reaches more than {_MOST_BASES} configs; does one extend itself?")
+        except ConfigError as error:
+            raise ConfigError(f"{origin.place}: {EXTENDS}: {error}") from None
+        merged.merge(_with_bases(read_settings(path), bases_read))
+    merged.merge(settings)
+    return merged
+
+
+def _base_path(base: Any, folder: Path) -> str:
+    """A name without an extension or a folder is a preset's. Anything else is a file."""
+    if not isinstance(base, str | os.PathLike):
+        raise ConfigError("must be a preset, a file or a list of them")
+    name = os.fspath(base)
+    if name == Path(name).stem:
+        return preset_path(name)
+    path = folder / os.path.expanduser(name)  # noqa: PTH111 (Path's raises)
+    if not os.path.isfile(path):  # noqa: PTH113 (Path's raises)
+        raise ConfigError(f"there is no file {path}")
+    return str(path)
