@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from nerwin.api.tag_files import tag_files
     from nerwin.api.tagger import Tagger
     from nerwin.data.entities import Entity
+    from nerwin.data.layout_options import LayoutOptions
     from nerwin.errors import NerwinError, NerwinWarning
     from nerwin.evaluation.analysis import Evaluation
     from nerwin.evaluation.scores import Scores
-    from nerwin.io.layout_options import LayoutOptions
     from nerwin.tools.label_errors.ranking import Suspect
     from nerwin.tools.tune import Tuning
 
@@ -27,7 +27,7 @@ __all__ = [
 _HOMES = {
     "Entity": "data.entities",
     "Evaluation": "evaluation.analysis",
-    "LayoutOptions": "io.layout_options",
+    "LayoutOptions": "data.layout_options",
     "NerwinError": "errors",
     "NerwinWarning": "errors",
     "Scores": "evaluation.scores",

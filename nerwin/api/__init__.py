@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from nerwin.api.tagger import Tagger
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.io.input_files import AnyPath, path_list
-from nerwin.io.layout_options import LayoutOptions
 from nerwin.messages import as_warnings
-from nerwin.model.serialization import load_model, model_path
+from nerwin.model.paths import model_path
+from nerwin.model.serialization import load_model
 
 if TYPE_CHECKING:
     from nerwin.config import ConfigSource

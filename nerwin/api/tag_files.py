@@ -16,6 +16,7 @@ import numpy as np
 from nerwin.api.tagger import Tagger
 from nerwin.data.arrays import Bools, Ints, bounds_of
 from nerwin.data.entities import thousandths
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.data.tokens import Spans, Tagged, Vocab
 from nerwin.errors import ConfigError, DataError, place, suggest
 from nerwin.files import STANDARD_STREAM, regular_file
@@ -24,12 +25,11 @@ from nerwin.io.documents.blocks import BLOCK_BYTES, Block, read_blocks
 from nerwin.io.documents.parsing import Documents, join_tokens
 from nerwin.io.documents.sources import input_files, total_bytes
 from nerwin.io.input_files import AnyPath, extension, path_list
-from nerwin.io.layout_options import LayoutOptions
 from nerwin.io.output_files import check_writable, writing
 from nerwin.io.reading import Problem
 from nerwin.io.writers import EXPLAINED_KINDS, FOREIGN_EXTENSIONS, OUTPUT_KINDS, BaseWriter, writer_class
 from nerwin.messages import print_line
-from nerwin.model.serialization import check_not_model_or_corpus
+from nerwin.model.paths import check_not_model_or_corpus
 from nerwin.tagging.workers import map_in_order
 from nerwin.tokenize.passages import LONGEST_PASSAGE, split_passages
 

@@ -2,10 +2,10 @@ import click
 
 from nerwin.cli.common import encoding_option, say, warn
 from nerwin.cli.layout import layout_options
+from nerwin.data.layout_options import SCHEME_NAMES
 from nerwin.errors import ConfigError, place
 from nerwin.files import STANDARD_STREAM
 from nerwin.io.corpora import KINDS, LayoutOptions, read_corpus
-from nerwin.io.layout_options import SCHEME_NAMES
 from nerwin.io.output_files import check_not_input, check_writable, writing
 from nerwin.terminal import printable
 
@@ -43,7 +43,7 @@ def command(
       nerwin convert export.json --to conll --output train.conll
       nerwin convert train.conll --to conll --scheme iobes
     """
-    from nerwin.model.serialization import check_not_model_or_corpus
+    from nerwin.model.paths import check_not_model_or_corpus
     from nerwin.tools.convert import converted, merged_spans
 
     if scheme and output_kind != "conll":

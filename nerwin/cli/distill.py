@@ -3,8 +3,8 @@ import click
 from nerwin.cli.common import encoding_option, input_kind_option, text_field_option
 from nerwin.cli.layout import layout_options
 from nerwin.cli.saving import check_output, save_and_report
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import ConfigError, excerpt
-from nerwin.io.layout_options import LayoutOptions
 
 
 @click.command("distill", short_help="Train a model on text that a transformer labels.")
@@ -71,7 +71,7 @@ def command(
     from nerwin.config import load_student_config
     from nerwin.config.presets import preset_path
     from nerwin.io.documents import InputOptions
-    from nerwin.model.serialization import model_path
+    from nerwin.model.paths import model_path
     from nerwin.tools.distill import Request, distill_model
     from nerwin.training.progress import Printer
 

@@ -86,7 +86,7 @@ def command(
 
 def _load(path: str | None) -> "NamedTagger":
     import nerwin
-    from nerwin.model.serialization import model_path
+    from nerwin.model.paths import model_path
     from nerwin.tools.evaluate import NamedTagger
 
     return NamedTagger(model_path(path), nerwin.load(path))
@@ -105,7 +105,7 @@ def _show(evaluation: "Evaluation", as_json: bool, errors: bool) -> None:
 
 def _configured_files(record: "ModelMetadata") -> list[str]:
     """The model's test data if it is at hand, else its dev data."""
-    from nerwin.model.data_paths import found_again
+    from nerwin.model.paths import found_again
 
     for split in ("test", "dev"):
         paths = list(map(found_again, record.data.get(split, [])))

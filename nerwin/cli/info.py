@@ -15,7 +15,7 @@ def command(model: str | None, as_json: bool) -> None:
     """
     import json
 
-    from nerwin.model.serialization import model_path
+    from nerwin.model.paths import model_path
     from nerwin.tools.info import format_model_report, model_report
 
     report = model_report(model_path(model))

@@ -2,8 +2,8 @@ import click
 
 from nerwin.cli.common import encoding_option, quoted, say, show, warn
 from nerwin.cli.layout import layout_options
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import ConfigError
-from nerwin.io.layout_options import LayoutOptions
 
 
 def _complete_preset(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:

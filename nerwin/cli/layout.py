@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from nerwin.io.layout_options import LayoutOptions
+from nerwin.data.layout_options import LayoutOptions
 
 # On the command line `--scheme` is the scheme that `convert` writes.
 _FLAGS = {"scheme": "from_scheme"}

@@ -24,7 +24,8 @@ def check_output(path: str, inputs: Iterable[str]) -> None:
 
 def save_and_report(model: "Model", path: str) -> None:
     from nerwin.model.container import is_model_file
-    from nerwin.model.serialization import model_path, save_model
+    from nerwin.model.paths import model_path
+    from nerwin.model.serialization import save_model
     from nerwin.tools.info import score_lines
 
     replacement = ", replacing the earlier model" if is_model_file(path) else ""

@@ -4,8 +4,8 @@ import click
 
 from nerwin.cli.common import encoding_option, input_kind_option, model_option, say, text_field_option
 from nerwin.cli.layout import layout_options
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import DataError
-from nerwin.io.layout_options import LayoutOptions
 from nerwin.io.writers import OUTPUT_KINDS
 
 
@@ -76,7 +76,7 @@ def command(
     from nerwin.api.tag_files import describe_skipped, tag_files
     from nerwin.io.output_files import check_not_input
     from nerwin.messages import shows_notes
-    from nerwin.model.serialization import model_path
+    from nerwin.model.paths import model_path
 
     check_not_input(output, [model_path(model)])
     tagger = nerwin.load(model)

@@ -34,7 +34,7 @@ def command(config_path: str, overrides: tuple[str, ...], output: str | None, en
     from nerwin.config import load_config
     from nerwin.files import copies_of_output
     from nerwin.model.container import is_model_file
-    from nerwin.model.serialization import model_path
+    from nerwin.model.paths import model_path
     from nerwin.tools.train.run import train_model
     from nerwin.training.progress import Printer
 

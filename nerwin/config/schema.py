@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.embeddings.reduction import EmbeddingOptions
-from nerwin.io.layout_options import LayoutOptions
 from nerwin.model.network import ModelOptions
 from nerwin.options import option
 from nerwin.tokenize.rules import TokenizerOptions

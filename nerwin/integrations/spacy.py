@@ -12,7 +12,7 @@ from nerwin.api import load
 from nerwin.api.tagger import Tagger
 from nerwin.data.entities import Entity
 from nerwin.errors import ModelError, install_advice
-from nerwin.model.serialization import DEFAULT_PATH, model_path
+from nerwin.model.paths import DEFAULT_PATH, model_path
 
 try:
     from spacy.language import Language

@@ -7,9 +7,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import ConfigError, DataError, suggest
 from nerwin.io.input_files import extension, find_files
-from nerwin.io.layout_options import LayoutOptions
 from nerwin.io.reading import Problem, Reading
 
 if TYPE_CHECKING:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nerwin.data.corpus import Corpus
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.data.schemes import CLOSING_SCHEMES, Tagging
 from nerwin.data.tokens import Spans
 from nerwin.errors import ConfigError, DataError, excerpt, place
@@ -12,7 +13,6 @@ from nerwin.files import STANDARD_STREAM
 from nerwin.io.columns import ColumnFile, read_column_file
 from nerwin.io.columns.layout import count
 from nerwin.io.corpora import is_annotated
-from nerwin.io.layout_options import LayoutOptions
 
 _ENOUGH_SPANS = 20  # to tell a scheme from mistakes in another
 

@@ -8,8 +8,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.io.json_values import is_too_deep
-from nerwin.io.layout_options import LayoutOptions
 from nerwin.model.network import ACTIVATIONS
 from nerwin.tokenize.rules import LONGEST_KNOWN_WORD, TokenizerRules
 

@@ -1,7 +1,6 @@
 """Saves and loads a model."""
 
 import os
-import sys
 from copy import deepcopy
 from dataclasses import asdict, fields, replace
 from pathlib import Path
@@ -11,51 +10,23 @@ import numpy as np
 
 from nerwin.data.arrays import Arrays, Ints
 from nerwin.data.labels import LabelSet
-from nerwin.errors import ConfigError, DamagedModel, ModelError
+from nerwin.errors import DamagedModel, ModelError
 from nerwin.features.featurizer import FIRST_FEATURE, Featurizer
 from nerwin.features.gazetteer import Gazetteer
 from nerwin.features.hashing import KeyIndex
 from nerwin.features.subwords import SubwordTable
-from nerwin.files import NLTK_PREFIX, STANDARD_STREAM, copies_of_output, regular_file
-from nerwin.model.container import check_replaceable, is_model_file, read_container, write_container
-from nerwin.model.data_paths import found_again, stored_path
+from nerwin.files import NLTK_PREFIX, STANDARD_STREAM
+from nerwin.model.container import check_replaceable, read_container, write_container
 from nerwin.model.header import check_header
 from nerwin.model.model import Model, ModelMetadata
 from nerwin.model.network import ModelOptions, Network
+from nerwin.model.paths import stored_path
 from nerwin.model.quantization import from_steps, to_steps
 from nerwin.model.stages import STAGES
 from nerwin.model.stages.base import Stage
 from nerwin.model.training_hashes import TrainingHashes
 from nerwin.options import name_of
 from nerwin.tokenize.rules import TokenizerRules
-
-DEFAULT_PATH = "model.nerwin"
-
-
-def model_path(*choices: str | os.PathLike[str] | None) -> str:
-    """The first choice that is given, else `NERWIN_MODEL`, else the default name."""
-    return os.fspath(next(filter(None, [*choices, os.environ.get("NERWIN_MODEL")]), DEFAULT_PATH))
-
-
-def check_not_model_or_corpus(output: str, model: Model | None) -> None:
-    """Refuse an output that would replace a model file, or a corpus file that `model` names."""
-    if not regular_file(output, sys.stdout):
-        return
-    is_named = output != STANDARD_STREAM
-    if is_named and is_model_file(output):
-        raise ConfigError(f"{output}: is a nerwin model; name another output, or delete it")
-    if model is None:
-        return
-    for split, stored in model.metadata.data.items():
-        paths = [found_again(path) for path in stored]
-        is_in_folder = is_named and any(_is_below(output, path) for path in paths)
-        if is_in_folder or copies_of_output(output, paths):
-            name = output if is_named else "standard output"
-            raise ConfigError(f"{name}: holds the model's {split} data; name another output")
-
-
-def _is_below(file: str, folder: str) -> bool:
-    return Path(folder).is_dir() and Path(file).resolve().is_relative_to(Path(folder).resolve())
 
 
 def save_model(model: Model, path: str) -> None:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from nerwin.api.tagger import Tagger
 from nerwin.data.corpus import Corpus, join, join_spans
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.data.tokens import Spans
 from nerwin.errors import ConfigError
 from nerwin.evaluation.analysis import Evaluation, System, analyse
 from nerwin.io.corpora import read_parts
-from nerwin.io.layout_options import LayoutOptions
 from nerwin.io.predictions import read_predictions
 from nerwin.tokenize.alignment import fit_to_spans, in_characters, retokenize, without_space_tokens
 from nerwin.tokenize.tokenizer import Tokenizer

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nerwin.data.layout_options import SCHEME_NAMES
 from nerwin.data.schemes import SCHEMES, Tagging, spans_of, tags_of, touching
 from nerwin.data.tokens import Spans, Tokens, Vocab
 from nerwin.io.corpora import LayoutOptions, read_corpus
-from nerwin.io.layout_options import SCHEME_NAMES
 
 NAMES = ["PER", "creative-work", "Restaurant_Name"]
 LABELS = {"O": 0} | {f"{m}-{n}": 1 + 4 * t + r for t, n in enumerate("XY") for r, m in enumerate("BIES")}

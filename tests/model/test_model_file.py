@@ -16,9 +16,8 @@ import nerwin
 from nerwin.errors import ModelError, NerwinError
 from nerwin.model import container
 from nerwin.model.container import FORMAT_VERSION, read_container, write_container
-from nerwin.model.data_paths import found_again, stored_path
 from nerwin.model.migration import from_format_1
-from nerwin.model.serialization import check_not_model_or_corpus
+from nerwin.model.paths import check_not_model_or_corpus, found_again, stored_path
 from nerwin.tokenize.rules import TokenizerRules
 
 SAVED = Path(__file__).parent.parent / "models"

@@ -3,13 +3,13 @@
 from itertools import chain, product
 from typing import NoReturn
 
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import DataError, place
 from nerwin.io.columns.decorations import find_decoration
 from nerwin.io.columns.layout import Layout, Wanted, count
 from nerwin.io.columns.profile import DOCUMENT_NAME, SENTENCE_NAME, TAG_NAME, TOKEN_NAMES, Profile
 from nerwin.io.columns.sample import Sample
 from nerwin.io.columns.tags import attributes_fault, has_attributes, named_tags
-from nerwin.io.layout_options import LayoutOptions
 
 _CONLLU_COLUMNS = 10
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
+from nerwin.data.layout_options import SEPARATORS, LayoutOptions
 from nerwin.errors import DataError
 from nerwin.io.columns.choose import Chooser
 from nerwin.io.columns.grid import MAX_LINE_CHARACTERS, check_line_length
 from nerwin.io.columns.layout import Layout, Wanted
 from nerwin.io.columns.sample import SAMPLE_ROWS, Sample, is_quoted
-from nerwin.io.layout_options import SEPARATORS, LayoutOptions
 
 _ROW = re.compile(r"^[ \t]*+[^#\s].*+\n", re.MULTILINE)
 _BRAT_ENTITY = re.compile(r"^T\d+\t\S+ \d+ \d+(;\d+ \d+)*\t", re.MULTILINE)

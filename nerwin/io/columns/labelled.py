@@ -7,6 +7,7 @@ import numpy as np
 
 from nerwin.data.arrays import Ints
 from nerwin.data.corpus import Corpus
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.data.schemes import Tagging, find_scheme
 from nerwin.data.tokens import Spans, Tokens, Vocab
 from nerwin.errors import DataError, excerpt, place
@@ -16,7 +17,6 @@ from nerwin.io.columns.rows import Parser, Rows
 from nerwin.io.columns.source import open_columns
 from nerwin.io.columns.stream import bounds_from
 from nerwin.io.columns.tags import read_tags
-from nerwin.io.layout_options import LayoutOptions
 from nerwin.io.reading import Problem, Reading
 
 MAX_LISTED = 10_000  # problems of one kind in a file; the summary counts them all

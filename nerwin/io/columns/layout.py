@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from nerwin.data.layout_options import SEPARATORS
 from nerwin.io.columns.decorations import Decoration
-from nerwin.io.layout_options import SEPARATORS
 
 # Which tags are wanted: a corpus's, a system's, both as conlleval takes them, or none.
 Wanted = Literal["gold", "predicted", "both", "tokens"]

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import DataError
 from nerwin.files import NLTK_PREFIX
 from nerwin.io.columns.detect import find_layout
@@ -11,7 +12,6 @@ from nerwin.io.columns.grid import pieces_with_line_feeds
 from nerwin.io.columns.layout import Wanted
 from nerwin.io.columns.rows import Parser, Rows
 from nerwin.io.input_files import read_chunks
-from nerwin.io.layout_options import LayoutOptions
 
 
 def open_columns(

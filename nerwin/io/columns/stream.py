@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nerwin.data.arrays import Bools, Ints
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.data.tokens import CONTEXT_BLOCK_SENTENCES, Tokens, Vocab
 from nerwin.errors import DataError, place
 from nerwin.io.columns.grid import unpack
 from nerwin.io.columns.source import open_columns
-from nerwin.io.layout_options import LayoutOptions
 
 MAX_PASSAGE_TOKENS = 1 << 21
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from nerwin.data.arrays import Ints
 from nerwin.data.labels import BEGIN, END, INSIDE, SINGLE, LabelSet
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import DataError, excerpt
-from nerwin.io.layout_options import LayoutOptions
 from nerwin.io.reading import LONGEST_TYPE, is_type_name
 
 OUTSIDE_TAGS = ("O", "o", "0")

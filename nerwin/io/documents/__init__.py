@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import ConfigError, suggest
 from nerwin.io.input_files import extension, find_codec
-from nerwin.io.layout_options import LayoutOptions
 
 # Each kind, and the extensions that imply it.
 INPUT_KINDS = {

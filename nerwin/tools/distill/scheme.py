@@ -8,10 +8,10 @@ import numpy as np
 
 from nerwin.data.arrays import Bools, Floats, Ints
 from nerwin.data.labels import BEGIN, END, INSIDE, OUTSIDE, LabelSet
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.data.tokens import Spans
 from nerwin.errors import ConfigError, DataError, excerpt, suggest
 from nerwin.io.columns.tags import read_tags
-from nerwin.io.layout_options import LayoutOptions
 from nerwin.io.reading import is_type_name
 from nerwin.model.decoding import Decoder
 

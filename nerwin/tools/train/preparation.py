@@ -19,9 +19,9 @@ from nerwin.features.forms import uses_case
 from nerwin.features.gazetteer import LONGEST_NAME, Gazetteer
 from nerwin.features.hashing import KeyIndex
 from nerwin.io.corpora import Reading, joined, read_parts
-from nerwin.model.data_paths import found_again
 from nerwin.model.model import Model
 from nerwin.model.network import ModelOptions
+from nerwin.model.paths import found_again
 from nerwin.model.serialization import load_model
 from nerwin.tokenize.learning import learn_tokenizer, tokenize_corpus
 from nerwin.tokenize.rules import TokenizerRules
