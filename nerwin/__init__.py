@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from nerwin.errors import NerwinError, NerwinWarning
     from nerwin.evaluation.analysis import Evaluation
     from nerwin.evaluation.scores import Scores
-    from nerwin.tools.label_errors.ranking import Suspect
+    from nerwin.tools.label_errors import Suspect
     from nerwin.tools.tune import Tuning
 
 __version__ = "0.1.0"
@@ -31,7 +31,7 @@ _HOMES = {
     "NerwinError": "errors",
     "NerwinWarning": "errors",
     "Scores": "evaluation.scores",
-    "Suspect": "tools.label_errors.ranking",
+    "Suspect": "tools.label_errors",
     "Tuning": "tools.tune",
     "tag_files": "api.tag_files",
 }

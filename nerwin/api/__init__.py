@@ -15,7 +15,7 @@ from nerwin.model.serialization import load_model
 if TYPE_CHECKING:
     from nerwin.config import ConfigSource
     from nerwin.evaluation.analysis import Evaluation
-    from nerwin.tools.label_errors.ranking import Suspect
+    from nerwin.tools.label_errors import Suspect
     from nerwin.tools.tune import Tuning
     from nerwin.training.progress import Listener
 
@@ -94,7 +94,7 @@ def find_suspects(
 ) -> list["Suspect"]:
     """The annotations of labelled files that are most likely wrong or missing, likeliest first."""
     from nerwin.io.corpora import read_corpus
-    from nerwin.tools.label_errors.folds import suspects_of
+    from nerwin.tools.label_errors import suspects_of
     from nerwin.training.progress import Listener
 
     with as_warnings():

@@ -49,7 +49,7 @@ def command(
       nerwin check train.conll dev.conll test.conll
       nerwin check train.conll --suspects
     """
-    from nerwin.tools.check import check_report, report_lines, suspect_lines
+    from nerwin.tools.check import check_report, report_lines
 
     if (top or workers) and not suspects:
         raise click.UsageError("--top and --workers go with --suspects")
@@ -60,7 +60,7 @@ def command(
     if suspects:
         from nerwin.data.corpus import join
         from nerwin.tagging.workers import allowed_cpus
-        from nerwin.tools.label_errors.folds import suspects_of
+        from nerwin.tools.label_errors import suspect_lines, suspects_of
         from nerwin.training.progress import Printer
 
         corpus = join([reading.corpus for reading in readings.values()])

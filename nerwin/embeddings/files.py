@@ -1,10 +1,11 @@
-"""GloVe, word2vec (text and binary) and fastText .vec files."""
+"""Reads vector files: GloVe, word2vec (text and binary) and fastText .vec."""
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from io import IncrementalNewlineDecoder
-from itertools import chain, count, islice, takewhile
+from itertools import chain, islice, takewhile
 
 import numpy as np
 import webencodings
@@ -17,170 +18,219 @@ from nerwin.io.input_files import ENCODING_ADVICE, READ_BYTES, find_codec, readi
 LONGEST_ENTRY = 1 << 20  # characters or bytes of one word with its vector
 _BLOCK_ROWS = 1024
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
-_KINDS = "name a GloVe, word2vec or fastText .vec file, plain or as .gz (unpack any other archive)"
-_HEADER = r" *([0-9]{1,12}) +([0-9]{1,6}) *"  # words, dimensions
-_NUMBER = re.compile(r"[-+]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[-+]?[0-9]++)?|nan|inf)", re.I).fullmatch
-_UNDECODED = re.compile("[\udc80-\udcff]").search
-_CUT_CHARACTER = re.compile("[\udcc2-\udcf4][\udc80-\udcbf]{0,2}").fullmatch
+_ADVICE = "name a GloVe, word2vec or fastText .vec file, plain or as .gz (unpack any other archive)"
+_HEADER = re.compile(r" *(?P<words>[0-9]{1,12}) +(?P<dimensions>[0-9]{1,6}) *")
+_NUMBER = re.compile(r"[-+]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[-+]?[0-9]++)?|nan|inf)", re.IGNORECASE)
+_FLOAT_BYTES = 4
+_NUMBERS_THAT_PROVE_TEXT = 3
+_NON_TEXT_BYTE = re.compile(rb"[^ -~\t\r\n]")
+_CHARACTERS_CHECKED_FOR_NUL = 100
+# With errors="surrogateescape", a byte that cannot be decoded becomes U+DC00 plus its value.
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+_TRUNCATED_CHARACTER = re.compile("[\udcc2-\udcf4][\udc80-\udcbf]{0,2}")  # the first bytes of one in UTF-8
 
-Entry = tuple[int, str, str | bytes]  # line, word, vector as written
+# A line number, a word, and its vector as the file has it. In a binary file, each entry counts as a line.
+Entry = tuple[int, str, str | bytes]
 
 
 def read_file(path: str, max_words: int, encoding: str) -> Vectors:
+    """The vectors of the first `max_words` words."""
     codec = webencodings.Encoding(encoding, find_codec(encoding))
-    lines, words, blocks = list[int](), list[str](), list[Floats]()
+    lines: list[int] = []
+    words: list[str] = []
+    blocks: list[Floats] = []
     with reading(path) as stream:
         head = stream.read(READ_BYTES)
         if head.startswith(_FASTTEXT_MAGIC):
             raise DataError(f"{path}: is a fastText model, not its word vectors; name its .vec file")
-        chunks = chain([head], iter(partial(stream.read, READ_BYTES), b""))
+        buffers = chain([head], iter(partial(stream.read, READ_BYTES), b""))
         if _is_binary(head):
-            # A corpus's UTF-16 cannot be meant for words that end at a one-byte space.
+            # Words end at a one-byte space here, so an encoding such as UTF-16 is meant for the corpus only.
             word_encoding = encoding if " ".encode(encoding) == b" " else "utf-8"
-            promised, entries = _binary_entries(chunks, word_encoding, path)
+            declared_words, entries = _open_binary(buffers, word_encoding, path)
         else:
-            promised, entries = _text_entries(_lines(chunks, codec, path), path)
+            declared_words, entries = _open_text(_lines(buffers, codec, path), path)
         entries = islice(entries, max_words)
         while block := list(islice(entries, _BLOCK_ROWS)):
-            blocks.append(_parse(block, path))
+            blocks.append(_parse_vectors(block, path))
             lines += [line for line, _, _ in block]
             words += [word for _, word, _ in block]
     if not words:
-        raise DataError(f"{path}: holds no word vectors; {_KINDS}")
-    if len(words) < min(promised, max_words):
+        raise DataError(f"{path}: holds no word vectors; {_ADVICE}")
+    if len(words) < min(declared_words, max_words):
         raise DataError(
-            f"{place(path, lines[-1])}: is cut off after {len(words)} of the {promised} words in its header; "
-            f"get the whole file, or set max_words to {len(words)}"
+            f"{place(path, lines[-1])}: is cut off after {len(words)} of the {declared_words} words in its "
+            f"header; get the whole file, or set max_words to {len(words)}"
         )
     _check_encoding(words, lines, encoding, path)
     table = np.concatenate(blocks)
-    blocks.clear()
-    return gather(usable_pieces(zip([WORD_START + word for word in words], count())), table, path)
+    blocks.clear()  # frees their memory before `gather` copies the table
+    pieces = usable_pieces((WORD_START + word, row) for row, word in enumerate(words))
+    return gather(pieces, table, path)
 
 
 def _is_binary(head: bytes) -> bool:
-    first, _, rest = head.partition(b"\n")
-    if not (header := re.fullmatch(_HEADER, first.decode("latin-1"))):
+    """A binary file has a header, and its first vector is neither written numbers nor plain ASCII."""
+    first_line, _, body = head.partition(b"\n")
+    header = _HEADER.fullmatch(first_line.decode("latin-1"))
+    if not header:
         return False
-    dimensions = int(header[2])
-    ending = rest.partition(b"\n")[0].split()[1:][-dimensions:]
-    if len(ending) >= min(dimensions, 3) and all(_NUMBER(field.decode("latin-1")) for field in ending):
+    dimensions = int(header["dimensions"])
+    second_line, _, _ = body.partition(b"\n")
+    after_word = second_line.split()[1:]
+    values = [field.decode("latin-1") for field in after_word[-dimensions:]]
+    if len(values) >= min(dimensions, _NUMBERS_THAT_PROVE_TEXT) and all(map(_NUMBER.fullmatch, values)):
         return False
-    return bool(re.search(rb"[^ -~\t\r\n]", rest.partition(b" ")[2][: 4 * dimensions]))
+    _, _, vectors = body.partition(b" ")
+    return bool(_NON_TEXT_BYTE.search(vectors[: _FLOAT_BYTES * dimensions]))
 
 
-def _binary_entries(chunks: Iterator[bytes], encoding: str, path: str) -> tuple[int, Iterator[Entry]]:
-    """Each entry is a word, a space and float32s; some writers add a line end. An entry counts as a line."""
-    header, _, rest = next(chunks).partition(b"\n")
-    promised, dimensions = map(int, header.split())
+def _open_binary(buffers: Iterator[bytes], encoding: str, path: str) -> tuple[int, Iterator[Entry]]:
+    """The number of words that the header declares, and the entries."""
+    header, _, body = next(buffers).partition(b"\n")
+    declared_words, dimensions = map(int, header.split())
+    return declared_words, _binary_entries(chain([body], buffers), dimensions, encoding, path)
 
-    def entries() -> Iterator[Entry]:
-        data, at, line = b"", 0, 2
-        for chunk in chain([rest], chunks):
-            data, at = data[at:] + chunk, 0
-            while (space := data.find(b" ", at)) >= 0 and (end := space + 1 + 4 * dimensions) <= len(data):
-                word = data[at:space].lstrip(b"\n").decode(encoding, "surrogateescape")
-                yield line, word, data[space + 1 : end]
-                at, line = end, line + 1
-            if len(data) - at > LONGEST_ENTRY:
+
+def _binary_entries(buffers: Iterator[bytes], dimensions: int, encoding: str, path: str) -> Iterator[Entry]:
+    """Each entry is a word, a space and float32 values. Some writers add a line end."""
+    vector_bytes = _FLOAT_BYTES * dimensions
+    line = 2  # after the header
+    unread = b""
+    for buffer in buffers:
+        data = unread + buffer
+        start = 0
+        while True:
+            space = data.find(b" ", start)
+            end = space + 1 + vector_bytes
+            if space < 0 or end > len(data):
                 break
-        if data[at:].strip():
-            raise DataError(
-                f"{place(path, line)}: is cut off or damaged at word {line - 1}; get a sound copy"
-            )
-
-    return promised, entries()
-
-
-def _lines(chunks: Iterator[bytes], codec: webencodings.Encoding, path: str) -> Iterator[tuple[int, str]]:
-    """The filled lines, numbered. Other white space than blanks and tabs belongs to words."""
-    decoder = webencodings.IncrementalDecoder(codec, errors="surrogateescape")
-    newlines, unfinished, number = IncrementalNewlineDecoder(None, translate=True), "", 0
-    for chunk in chain(chunks, [b""]):
-        try:
-            text = unfinished + newlines.decode(decoder.decode(chunk, final=not chunk), final=not chunk)
-        except UnicodeError:  # UTF-16 has no escape for its faults
-            raise DataError(f"{path}: is cut off or wrongly decoded; {ENCODING_ADVICE}") from None
-        if not number and "\0" in text[:100]:
-            raise DataError(f"{path}: is not a vector file; {_KINDS}")
-        *lines, unfinished = (text if chunk else text + "\n").replace("\t", " ").split("\n")
-        for line in lines:
-            number += 1
-            if line := line.rstrip(" "):
-                yield number, line
-        if len(unfinished) > LONGEST_ENTRY:
-            raise DataError(f"{place(path, number + 1)}: is over {LONGEST_ENTRY} characters long; {_KINDS}")
-
-
-def _text_entries(lines: Iterator[tuple[int, str]], path: str) -> tuple[int, Iterator[Entry]]:
-    if not (first := next(lines, None)):
-        return 0, iter([])
-    if header := re.fullmatch(_HEADER, first[1]):
-        promised, dimensions = map(int, header.groups())
-    else:
-        promised, dimensions = 0, len(list(takewhile(_NUMBER, _fields(first[1])[:0:-1])))
-        lines = chain([first], lines)
-    if dimensions < 2:
+            word = data[start:space].lstrip(b"\n").decode(encoding, "surrogateescape")
+            yield line, word, data[space + 1 : end]
+            start = end
+            line += 1
+        unread = data[start:]
+        if len(unread) > LONGEST_ENTRY:
+            break
+    if unread.strip():
         raise DataError(
-            f"{place(path, first[0])}: {excerpt(first[1], 40)} is not a word and its vector; {_KINDS}"
+            f"{place(path, line)}: is cut off or damaged at word {line - 1}; get an undamaged copy"
         )
 
-    def entries() -> Iterator[Entry]:
-        for number, line in lines:
-            word, _, vector = line.partition(" ")
-            if not word or vector.count(" ") != dimensions - 1 or "  " in line:
-                word, vector = _split_irregular(line, dimensions, place(path, number))
-            yield number, word, vector
 
-    return promised, entries()
+def _lines(buffers: Iterator[bytes], codec: webencodings.Encoding, path: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, numbered. Tabs become spaces; other white space belongs to words."""
+    decoder = webencodings.IncrementalDecoder(codec, errors="surrogateescape")
+    newlines = IncrementalNewlineDecoder(None, translate=True)
+    unfinished = ""
+    number = 0
+    for buffer in chain(buffers, [b""]):
+        is_last = not buffer
+        try:
+            decoded = decoder.decode(buffer, final=is_last)
+        except UnicodeError:  # surrogateescape cannot represent every error in UTF-16
+            raise DataError(f"{path}: is cut off or wrongly decoded; {ENCODING_ADVICE}") from None
+        text = unfinished + newlines.decode(decoded, final=is_last)
+        if number == 0 and "\0" in text[:_CHARACTERS_CHECKED_FOR_NUL]:
+            raise DataError(f"{path}: is not a vector file; {_ADVICE}")
+        if is_last:
+            text += "\n"
+        *lines, unfinished = text.replace("\t", " ").split("\n")
+        for line in lines:
+            number += 1
+            stripped = line.rstrip(" ")
+            if stripped:
+                yield number, stripped
+        if len(unfinished) > LONGEST_ENTRY:
+            raise DataError(f"{place(path, number + 1)}: is over {LONGEST_ENTRY} characters long; {_ADVICE}")
+
+
+def _open_text(lines: Iterator[tuple[int, str]], path: str) -> tuple[int, Iterator[Entry]]:
+    """The number of words that the header declares (0 if there is no header), and the entries."""
+    first = next(lines, None)
+    if first is None:
+        return 0, iter([])
+    number, line = first
+    header = _HEADER.fullmatch(line)
+    if header:
+        declared_words = int(header["words"])
+        dimensions = int(header["dimensions"])
+    else:
+        declared_words = 0
+        after_word = _fields(line)[1:]
+        trailing_numbers = list(takewhile(_NUMBER.fullmatch, reversed(after_word)))
+        dimensions = len(trailing_numbers)
+        lines = chain([first], lines)
+    if dimensions < 2:
+        raise DataError(f"{place(path, number)}: {excerpt(line, 40)} is not a word and its vector; {_ADVICE}")
+    return declared_words, _text_entries(lines, dimensions, path)
+
+
+def _text_entries(lines: Iterator[tuple[int, str]], dimensions: int, path: str) -> Iterator[Entry]:
+    for number, line in lines:
+        word, _, vector = line.partition(" ")
+        if not word or vector.count(" ") != dimensions - 1 or "  " in line:
+            word, vector = _split_irregular(line, dimensions, place(path, number))
+        yield number, word, vector
 
 
 def _fields(line: str) -> list[str]:
-    return list(filter(None, line.split(" ")))
+    return [field for field in line.split(" ") if field]
 
 
 def _split_irregular(line: str, dimensions: int, where: str) -> tuple[str, str]:
-    """A line with padding, or whose word is a space or holds some."""
+    """The word and vector of a line that has extra spaces, or whose word is a space or contains some."""
     fields = _fields(line)
-    word, vector = fields[:-dimensions], " ".join(fields[-dimensions:])
-    too_few = len(fields) < dimensions + (line[0] != " ")
-    # Among fractions, a whole number is part of the word: "Route 66 0.1 0.2".
-    too_many = len(word) > 1 and _NUMBER(word[-1]) and not (word[-1].isdigit() and "." in vector)
-    if too_few or too_many:
+    word_fields = fields[:-dimensions]
+    vector = " ".join(fields[-dimensions:])
+    fewest_fields = dimensions if line.startswith(" ") else dimensions + 1
+    if len(fields) < fewest_fields or _ends_in_extra_value(word_fields, vector):
         raise DataError(
             f"{where}: has {len(fields) - 1} values after {excerpt(fields[0], 30)} where a vector has "
-            f"{dimensions}; the file is cut off or damaged, so mend the line or get a sound copy"
+            f"{dimensions}; the file is cut off or damaged, so fix the line or get an undamaged copy"
         )
-    return " ".join(word), vector
+    return " ".join(word_fields), vector
 
 
-def _parse(block: list[Entry], path: str) -> Floats:
+def _ends_in_extra_value(word_fields: list[str], vector: str) -> bool:
+    if len(word_fields) < 2 or not _NUMBER.fullmatch(word_fields[-1]):
+        return False
+    # Before fractions, a whole number is part of the word: "Route 66 0.1 0.2".
+    return not (word_fields[-1].isdigit() and "." in vector)
+
+
+def _parse_vectors(block: list[Entry], path: str) -> Floats:
+    """(entries, dimensions)"""
     binary = [vector for _, _, vector in block if isinstance(vector, bytes)]
-    try:
+    with suppress(ValueError):
         if binary:
             rows = np.frombuffer(b"".join(binary), "<f4").reshape(len(block), -1)
         else:
-            rows = np.loadtxt([str(entry[2]) for entry in block], np.float32, None, " ", ndmin=2)
+            texts = [str(vector) for _, _, vector in block]
+            rows = np.loadtxt(texts, np.float32, comments=None, delimiter=" ", ndmin=2)
         if np.isfinite(rows).all():
             return rows
-    except ValueError:
-        pass
-    if len(block) > 1:  # find the line to blame
-        return np.concatenate([_parse([entry], path) for entry in block])
+    if len(block) > 1:  # parse the entries one by one, to find the bad line
+        return np.concatenate([_parse_vectors([entry], path) for entry in block])
     line, word, _ = block[0]
     raise DataError(
         f"{place(path, line)}: the vector of {excerpt(word, 30)} holds nan, inf or something that is not "
-        "a number such as -0.25; mend it or get a sound copy"
+        "a number such as -0.25; fix it or get an undamaged copy"
     )
 
 
 def _check_encoding(words: list[str], lines: list[int], encoding: str, path: str) -> None:
-    """Real files have some broken words, which are left out. With the wrong encoding most are broken."""
-    wrong, sound = [], 0
+    """Real files have a few undecodable words. With the wrong encoding, most non-ASCII words are such."""
+    bad_lines = []
+    valid_non_ascii = 0
     for word, line in zip(words, lines):
-        if not (broken := _UNDECODED(word)):
-            sound += not word.isascii()
-        elif not _CUT_CHARACTER(word, broken.start()):  # word2vec cuts long words at a count of bytes
-            wrong.append(line)
-    if len(wrong) > sound:
-        raise DataError(f"{place(path, wrong[0])}: not valid {encoding}; {ENCODING_ADVICE}")
+        if word.isascii():
+            continue
+        undecoded = _UNDECODED_BYTE.search(word)
+        if not undecoded:
+            valid_non_ascii += 1
+        # word2vec truncates long words at a number of bytes, which can fall inside a character.
+        elif not _TRUNCATED_CHARACTER.fullmatch(word, undecoded.start()):
+            bad_lines.append(line)
+    if len(bad_lines) > valid_non_ascii:
+        raise DataError(f"{place(path, bad_lines[0])}: not valid {encoding}; {ENCODING_ADVICE}")

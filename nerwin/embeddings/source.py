@@ -1,9 +1,10 @@
-"""What every source of vectors gives, and what they share in getting there."""
+"""The form in which every source gives its vectors, and the steps that the readers share."""
 
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,13 +13,24 @@ import numpy as np
 from nerwin.data.arrays import Floats, Ints
 from nerwin.errors import DataError, excerpt
 
-WORD_START = " "  # leads a piece that starts a word
+WORD_START = " "  # the prefix of a piece that starts a word
 
-# Nothing but white space; a token such as [CLS], [unused7], </s>, <0x0A> or <|endoftext|>; or not text.
-_NO_PIECE = re.compile(
-    r"\s*\Z| ?(?:\[(?:[A-Z_]{3,}|unused)\d*\]|</?\w+>|<\|.*\|>|madeupword\d+)\Z"
-    r"|.*[\x00-\x1f\ud800-\udfff\ufffd]"
-).match
+_BLANK = r"\s*\Z"
+# Such as [CLS], [unused7], </s>, <0x0A> or <|endoftext|>.
+_SPECIAL_TOKEN = r" ?(?:\[(?:[A-Z_]{3,}|unused)\d*\]|</?\w+>|<\|.*\|>|madeupword\d+)\Z"
+_NOT_TEXT = r".*[\x00-\x1f\ud800-\udfff\ufffd]"  # has a control character or an undecodable byte
+_UNUSABLE_PIECE = re.compile(f"{_BLANK}|{_SPECIAL_TOKEN}|{_NOT_TEXT}")
+
+# What code raises when it takes apart a file that lacks the structure that it expects.
+_PARSING_ERRORS = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    EOFError,
+    RecursionError,
+)
 
 
 class Vectors(NamedTuple):
@@ -28,6 +40,8 @@ class Vectors(NamedTuple):
 
 
 class Source(NamedTuple):
+    """Vectors that are read only if their reduced table is not in the cache."""
+
     fingerprint: str  # changes when the content does
     read: Callable[[], Vectors]
 
@@ -36,50 +50,42 @@ def usable_pieces(entries: Iterable[tuple[str, int]]) -> dict[str, int]:
     """The first row given for each piece that can occur in a word."""
     rows: dict[str, int] = {}
     for piece, row in entries:
-        if not _NO_PIECE(piece):
+        if not _UNUSABLE_PIECE.match(piece):
             rows.setdefault(piece, row)
     return rows
 
 
 def gather(pieces: dict[str, int], table: Floats, name: str) -> Vectors:
-    """The pieces with only their own rows of the table. A row of zeros stands for no vector."""
+    """Keeps the rows of `table` that the pieces use. A piece whose row is all zeros is dropped."""
     rows = np.fromiter(pieces.values(), np.intp, len(pieces))
-    filled = np.asarray(table.any(axis=1))[rows]
-    if not filled.any():
+    has_vector = np.asarray(table.any(axis=1))[rows]
+    if not has_vector.any():
         raise DataError(f"{name}: holds no word vectors")
-    used, rows = np.unique(rows[filled], return_inverse=True)
+    used, rows = np.unique(rows[has_vector], return_inverse=True)
     matrix = table if len(used) == len(table) else table[used]
     if not np.isfinite([matrix.min(), matrix.max()]).all():
-        raise DataError(f"{name}: its vectors hold nan or inf; get a sound copy")
-    return Vectors([piece for piece, kept in zip(pieces, filled.tolist()) if kept], rows, matrix)
+        raise DataError(f"{name}: its vectors hold nan or inf; get an undamaged copy")
+    return Vectors(list(compress(pieces, has_vector.tolist())), rows, matrix)
 
 
-def stamp(files: Iterable[Path]) -> str:
-    """A fingerprint that costs no reading."""
+def fingerprint_of(files: Iterable[Path]) -> str:
+    """A fingerprint from the files' paths, sizes and modification times, so that none must be read."""
     stamps = []
     for file in sorted(files):
-        with understanding(file, "a file"):
+        with parsing(file, "a file"):
             status = file.stat()
         stamps.append((str(file.resolve()), status.st_size, status.st_mtime_ns))
     return repr(stamps)
 
 
 @contextmanager
-def understanding(path: Path, expected: str) -> Iterator[None]:
-    """Whatever goes wrong in taking another program's file apart is a `DataError`."""
+def parsing(path: Path, expected: str) -> Iterator[None]:
+    """Turns an error in parsing another program's file into a `DataError`."""
     try:
         yield
     except OSError as error:
         raise DataError(f"{path}: cannot be read: {error.strerror or error}") from None
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        ArithmeticError,
-        EOFError,
-        RecursionError,
-    ) as error:
+    except _PARSING_ERRORS as error:
         raise DataError(f"{path}: is damaged, or not {expected}: {excerpt(str(error), 80)}") from None
 
 

@@ -1,1 +1,1 @@
-"""Scores, corpus checks and their reports."""
+"""Scores, their confidence intervals, error analysis, and the reports that show them."""

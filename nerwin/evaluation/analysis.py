@@ -1,84 +1,27 @@
-"""Scores with what lies behind them: how sure they are, what went wrong, and what makes them misleading."""
+"""Evaluates predictions against gold data: the scores, their uncertainty, the errors, and warnings."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nerwin.data.arrays import Bools
 from nerwin.data.corpus import Corpus, renamed
-from nerwin.data.tokens import Spans
-from nerwin.evaluation.mistakes import KINDS, RIGHT, Mistake, Outcomes
-from nerwin.evaluation.resampling import Difference, Interval, Resampler
-from nerwin.evaluation.scores import Scores, score
-from nerwin.model.model import Model
-from nerwin.tools.check import SERIOUS_SHARING
+from nerwin.evaluation.mistakes import RIGHT, Outcomes
+from nerwin.evaluation.report import format_evaluation
+from nerwin.evaluation.resampling import Resampler
+from nerwin.evaluation.results import Comparison, Recall, Results, System
+from nerwin.evaluation.scores import score
 
-
-class System(NamedTuple):
-    """What is scored. Another system's tags have no model."""
-
-    name: str
-    spans: Spans
-    model: Model | None = None
-
-
-class Recall(NamedTuple):
-    recall: float
-    support: int
-
-
-class Rival(NamedTuple):
-    name: str
-    scores: Scores
-    difference: Difference
-
-    def to_json(self) -> dict[str, Any]:
-        f1, interval, p_value = self.difference
-        test = {"difference": f1, "difference_interval": interval, "p_value": p_value}
-        return {"model": self.name, **self.scores.to_json(), **test}
+# The share of a file's tokens, in sentences that the training data also has, that earns a warning.
+# Every real corpus repeats a few datelines.
+SERIOUS_SHARING = 0.05
+_MOST_LISTED_TYPES = 10
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation(Scores):
+class Evaluation(Results):
     """What `nerwin eval` reports. `print` it for the tables."""
-
-    f1_interval: Interval | None  # 95%; None with too few entities
-    resampled: str  # "document" or "sentence"
-    errors_by_label: dict[str, dict[str, int]]
-    confusion: dict[str, dict[str, int]]
-    seen: Recall | None  # on names that the training data has, letter for letter; None without a model
-    unseen: Recall | None
-    overlap: float | None  # the share of tokens in sentences that the training data has too
-    against: Rival | None
-    notices: list[str]
-    system: System = field(compare=False)
-    outcomes: Outcomes = field(compare=False)
-
-    @property
-    def errors(self) -> dict[str, int]:
-        return {kind: sum(row[kind] for row in self.errors_by_label.values()) for kind in KINDS}
-
-    def mistakes(self) -> Iterator[Mistake]:
-        """Each error in its context, with its file and line."""
-        return self.outcomes.mistakes()
-
-    def to_json(self) -> dict[str, Any]:
-        report = super().to_json()
-        for name, row in report["labels"].items():
-            row["errors"] = self.errors_by_label[name]
-        return report | {
-            "f1_interval": self.f1_interval,
-            "resampled": self.resampled,
-            "errors": self.errors,
-            "confusion": self.confusion,
-            "seen": self.seen and self.seen._asdict(),
-            "unseen": self.unseen and self.unseen._asdict(),
-            "overlap": self.overlap,
-            "against": self.against and self.against.to_json(),
-            "notices": self.notices,
-        }
 
     def to_html(self) -> str:
         """The page that `eval --html` writes."""
@@ -87,28 +30,33 @@ class Evaluation(Scores):
         return evaluation_page(self)
 
     def __str__(self) -> str:
-        from nerwin.evaluation.report import format_evaluation
-
         return format_evaluation(self)
 
 
-def analyse(gold: Corpus, system: System, rival: System | None, notices: Sequence[str] = ()) -> Evaluation:
-    systems = [system, rival] if rival else [system]
-    names = sorted({*gold.spans.names, *(name for one in systems for name in one.spans.names)})
-    gold, predicted = replace(gold, spans=renamed(gold.spans, names)), renamed(system.spans, names)
-    scores, outcomes, resampler = score(gold.spans, predicted), Outcomes(gold, predicted), Resampler(gold)
-    memory = system.model and system.model.hashes
-    overlaps = [
-        one.model.hashes.share_seen(gold) if one.model and one.model.hashes else None for one in systems
-    ]
-    seen, unseen = (_recall(outcomes, among) for among in memory.recall(gold)[0]) if memory else (None, None)
+def analyse(gold: Corpus, system: System, other: System | None, notices: Sequence[str] = ()) -> Evaluation:
+    """Scores `system`, and compares it with `other`. `notices` are warnings that the caller already has."""
+    types = sorted({*gold.spans.names, *system.spans.names, *(other.spans.names if other else ())})
+    gold = replace(gold, spans=renamed(gold.spans, types))
+    predicted = renamed(system.spans, types)
+    scores = score(gold.spans, predicted)
+    outcomes = Outcomes(gold, predicted)
+    resampler = Resampler(gold)
+    seen, unseen = _seen_and_unseen_recall(system, outcomes)
+    overlap = _training_overlap(system, gold)
+
+    notices = list(notices)
+    gold_types = {name for name, counts in scores.labels.items() if counts.support}
+    if not gold_types:
+        notices.append("the gold data has no entities, so every score is 0")
+    notices += _warnings(system, overlap, gold_types)
+
     against = None
-    if rival:
-        theirs = renamed(rival.spans, names)
-        against = Rival(rival.name, score(gold.spans, theirs), resampler.compare(predicted, theirs))
-    labelled = [name for name, row in scores.labels.items() if row.support]
-    if not labelled:
-        notices = [*notices, "the gold data has no entities, so every score is 0"]
+    if other:
+        other_predicted = renamed(other.spans, types)
+        difference = resampler.compare(predicted, other_predicted)
+        against = Comparison(other.name, score(gold.spans, other_predicted), difference)
+        notices += _warnings(other, _training_overlap(other, gold), gold_types)
+
     return Evaluation(
         **vars(scores),
         f1_interval=resampler.interval(predicted),
@@ -117,33 +65,55 @@ def analyse(gold: Corpus, system: System, rival: System | None, notices: Sequenc
         confusion=outcomes.confusion(),
         seen=seen,
         unseen=unseen,
-        overlap=overlaps[0],
+        overlap=overlap,
         against=against,
-        notices=[*notices, *(line for pair in zip(systems, overlaps) for line in _notices(*pair, labelled))],
+        notices=notices,
         system=system,
         outcomes=outcomes,
     )
 
 
+def _training_overlap(system: System, gold: Corpus) -> float | None:
+    if not system.model or not system.model.hashes:
+        return None
+    return system.model.hashes.share_seen(gold)
+
+
+def _seen_and_unseen_recall(system: System, outcomes: Outcomes) -> tuple[Recall | None, Recall | None]:
+    if not system.model or not system.model.hashes:
+        return None, None
+    of_entities, _ = system.model.hashes.recall(outcomes.corpus)
+    is_seen, is_unseen = of_entities
+    return _recall(outcomes, is_seen), _recall(outcomes, is_unseen)
+
+
 def _recall(outcomes: Outcomes, among: Bools) -> Recall:
     support = int(np.count_nonzero(among))
-    return Recall(int(np.count_nonzero(outcomes.of_gold[among] == RIGHT)) / max(support, 1), support)
+    correct = int(np.count_nonzero(outcomes.of_gold[among] == RIGHT))
+    return Recall(correct / max(support, 1), support)
 
 
-def _notices(system: System, overlap: float | None, labelled: list[str]) -> Iterator[str]:
+def _warnings(system: System, overlap: float | None, gold_types: set[str]) -> Iterator[str]:
+    """What makes a model's scores on this data misleading."""
     if not system.model:
         return
-    if overlap and overlap >= SERIOUS_SHARING:
+    if overlap is not None and overlap >= SERIOUS_SHARING:
         yield (
             f"{overlap:.0%} of the text is in sentences that {system.name} was trained on, "
             "so its scores are too high"
         )
-    if unknown := {*labelled} - {*system.model.types}:
-        yield f"{system.name} was not trained on {_listed(unknown)}; all of those count as errors"
-    found = {name for name, count in zip(system.spans.names, np.bincount(system.spans.types)) if count}
-    if unlabelled := found - {*labelled}:
+    untrained = gold_types - set(system.model.types)
+    if untrained:
+        yield f"{system.name} was not trained on {_listed(untrained)}; all of those count as errors"
+    counts = np.bincount(system.spans.types)
+    predicted_types = {name for name, count in zip(system.spans.names, counts) if count}
+    unlabelled = predicted_types - gold_types
+    if unlabelled:
         yield f"the gold data has no {_listed(unlabelled)}; all that {system.name} finds count as errors"
 
 
-def _listed(names: set[str], most: int = 10) -> str:
-    return ", ".join(sorted(names)[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+def _listed(types: set[str]) -> str:
+    text = ", ".join(sorted(types)[:_MOST_LISTED_TYPES])
+    if len(types) > _MOST_LISTED_TYPES:
+        text += f" and {len(types) - _MOST_LISTED_TYPES} more"
+    return text

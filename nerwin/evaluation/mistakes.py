@@ -1,4 +1,4 @@
-"""Sorts what a tagger got wrong into kinds, and shows each mistake where it was made."""
+"""Classifies a tagger's errors, and shows each one in its context."""
 
 from collections.abc import Iterator
 from itertools import accumulate
@@ -6,19 +6,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nerwin.data.arrays import Ints
+from nerwin.data.arrays import Bools, Ints
 from nerwin.data.corpus import Corpus, locations
 from nerwin.data.tokens import Spans
 from nerwin.evaluation.scores import pair_up
 
 KINDS = ("wrong_type", "wrong_boundary", "missed", "spurious")
-WRONG_TYPE, WRONG_BOUNDARY, MISSED, SPURIOUS, RIGHT = range(5)
-CONTEXT_TOKENS = 6
-MOST_OVERHANG = 30  # tokens shown on each side, however far a predicted entity runs on
+WRONG_TYPE, WRONG_BOUNDARY, MISSED, SPURIOUS, RIGHT = range(5)  # the first four are positions in KINDS
+CONTEXT_TOKENS = 6  # shown on each side of the entities
+MOST_OVERHANG = 30  # the limit on tokens shown on each side, however long a predicted entity is
+
+_Span = tuple[int, int, int]  # start, end and type
 
 
 class Mention(NamedTuple):
-    start: int  # in the mistake's context
+    start: int  # in characters of the mistake's context
     end: int
     text: str
     label: str
@@ -33,77 +35,109 @@ class Mistake(NamedTuple):
     predicted: list[Mention]  # all that overlap the gold one
 
     def to_json(self) -> dict[str, Any]:
-        sides = {"gold": self.gold, "predicted": self.predicted}
-        return self._asdict() | {side: [one._asdict() for one in found] for side, found in sides.items()}
+        return self._asdict() | {
+            "gold": [mention._asdict() for mention in self.gold],
+            "predicted": [mention._asdict() for mention in self.predicted],
+        }
 
 
 class Outcomes:
-    """A gold entity is right or one mistake; a predicted one that overlaps none of them is one more.
+    """What became of each entity.
 
-    The gold and the predicted spans must number their types alike.
+    A gold entity is either right or one mistake. A predicted entity that overlaps no gold one is a spurious
+    mistake. The gold and the predicted spans must number their types in the same way.
     """
 
     def __init__(self, corpus: Corpus, predicted: Spans) -> None:
-        self.corpus, self.predicted, gold = corpus, predicted, corpus.spans
-        self._paired = ours, theirs = pair_up(gold, predicted)
-        self.of_gold = np.where(np.less(*overlapping(gold, predicted)), WRONG_BOUNDARY, MISSED)
-        self.of_gold[ours] = np.where(gold.types[ours] == predicted.types[theirs], RIGHT, WRONG_TYPE)
-        wrong, spurious = self.of_gold != RIGHT, np.equal(*overlapping(predicted, gold))
-        starts, ends, self._types = (
-            np.append(a[wrong], b[spurious]) for a, b in zip(gold[:3], predicted[:3])
-        )
-        self._spans = Spans(starts, ends, self._types, gold.names)
-        self._kinds = np.append(self.of_gold[wrong], np.full(np.count_nonzero(spurious), SPURIOUS))
+        self.corpus = corpus
+        self.predicted = predicted
+        gold = corpus.spans
+        in_gold, in_predicted = pair_up(gold, predicted)
+        # The two types of each entity whose start and end were both found.
+        self._gold_types = gold.types[in_gold]
+        self._predicted_types = predicted.types[in_predicted]
+        # (gold entities,): RIGHT, or the kind of mistake
+        self.of_gold = np.where(_overlaps_any(gold, predicted), WRONG_BOUNDARY, MISSED)
+        self.of_gold[in_gold] = np.where(self._gold_types == self._predicted_types, RIGHT, WRONG_TYPE)
+
+        is_wrong = self.of_gold != RIGHT
+        wrong = gold.only(is_wrong)
+        spurious = predicted.only(~_overlaps_any(predicted, gold))
+        kinds = np.append(self.of_gold[is_wrong], np.full(len(spurious.starts), SPURIOUS))
+        starts = np.append(wrong.starts, spurious.starts)
+        ends = np.append(wrong.ends, spurious.ends)
+        types = np.append(wrong.types, spurious.types)
+        order = starts.argsort()
+        self._kinds = kinds[order]
+        # For each mistake, in text order: the gold entity, or the spurious one.
+        self.mistake_spans = Spans(starts[order], ends[order], types[order], gold.names)
 
     def counts(self) -> dict[str, dict[str, int]]:
-        """For each type, the mistakes of each kind."""
-        names = self._spans.names
-        table = np.bincount(self._types * len(KINDS) + self._kinds, minlength=len(names) * len(KINDS))
-        return {
-            name: dict(zip(KINDS, row)) for name, row in zip(names, table.reshape(-1, len(KINDS)).tolist())
-        }
+        """For each type, the number of mistakes of each kind."""
+        names = self.mistake_spans.names
+        cells = self.mistake_spans.types * len(KINDS) + self._kinds
+        table = np.bincount(cells, minlength=len(names) * len(KINDS)).reshape(-1, len(KINDS))
+        return {name: dict(zip(KINDS, row)) for name, row in zip(names, table.tolist())}
 
     def confusion(self) -> dict[str, dict[str, int]]:
-        """Gold type, predicted type and count, of the entities whose start and end were both found."""
-        (ours, theirs), names = self._paired, self._spans.names
-        pairs = self.corpus.spans.types[ours].astype(np.int64) * len(names) + self.predicted.types[theirs]
+        """Gold type -> predicted type -> count, for the entities whose start and end were both found."""
+        names = self.mistake_spans.names
+        cells = self._gold_types.astype(np.int64) * len(names) + self._predicted_types
+        cells, counts = np.unique(cells, return_counts=True)
         table: dict[str, dict[str, int]] = {}
-        for pair, count in np.stack(np.unique(pairs, return_counts=True), 1).tolist():
-            table.setdefault(names[pair // len(names)], {})[names[pair % len(names)]] = count
+        for cell, count in zip(cells.tolist(), counts.tolist()):
+            gold_type, predicted_type = divmod(cell, len(names))
+            row = table.setdefault(names[gold_type], {})
+            row[names[predicted_type]] = count
         return table
 
     def mistakes(self, most: int | None = None) -> Iterator[Mistake]:
-        """In the order of the text. If there are more than `most`, that many, spread evenly."""
-        order = self._spans.starts.argsort()
-        if most is not None and len(order) > most:
-            order = order[np.arange(most) * len(order) // max(most, 1)]
-        tokens, names = self.corpus.tokens, self._spans.names
-        spans = Spans(self._spans.starts[order], self._spans.ends[order], self._types[order], names)
-        sentences = tokens.sentence_bounds.searchsorted(spans.starts, "right")
-        lows = np.maximum(tokens.sentence_bounds[sentences - 1], spans.starts - MOST_OVERHANG)
-        highs = np.minimum(tokens.sentence_bounds[sentences], spans.ends + MOST_OVERHANG)
-        columns = self._kinds[order], lows, highs, *overlapping(spans, self.predicted), *spans[:3]
-        predicted = np.stack(self.predicted[:3], 1)
-        for (file, line), row in zip(locations(self.corpus, spans.starts), np.stack(columns, 1).tolist()):
-            kind, low, high, first, last, *own = row
-            sides = [own] * (kind != SPURIOUS), predicted[first:last].tolist()
-            starts, ends, _ = zip(*sides[0], *sides[1])
-            low, high = max(low, min(starts) - CONTEXT_TOKENS), min(high, max(ends) + CONTEXT_TOKENS)
-            yield Mistake(KINDS[kind], file, line, *self._in_context(low, high, *sides))
+        """In text order. If there are more than `most`, that many are taken at even intervals."""
+        total = len(self._kinds)
+        is_shown = np.ones(total, bool)
+        if most is not None and total > most:
+            is_shown = np.zeros(total, bool)
+            is_shown[np.arange(most) * total // max(most, 1)] = True
+        spans = self.mistake_spans.only(is_shown)
+        bounds = self.corpus.tokens.sentence_bounds
+        sentences = bounds.searchsorted(spans.starts, "right") - 1
+        lows = np.maximum(bounds[sentences], spans.starts - MOST_OVERHANG)
+        highs = np.minimum(bounds[sentences + 1], spans.ends + MOST_OVERHANG)
+        firsts, lasts = overlapping(spans, self.predicted)
+        rows = np.stack([self._kinds[is_shown], lows, highs, firsts, lasts], axis=1).tolist()
+        places = locations(self.corpus, spans.starts)
+        all_predicted = np.stack([self.predicted.starts, self.predicted.ends, self.predicted.types], axis=1)
+        own_spans = zip(spans.starts.tolist(), spans.ends.tolist(), spans.types.tolist())
+        for (file, line), span, (kind, low, high, first, last) in zip(places, own_spans, rows):
+            gold = [] if kind == SPURIOUS else [span]
+            predicted = all_predicted[first:last].tolist()
+            yield Mistake(KINDS[kind], file, line, *self._in_context(gold, predicted, low, high))
 
     def _in_context(
-        self, low: int, high: int, gold: list[list[int]], predicted: list[list[int]]
+        self, gold: list[_Span], predicted: list[_Span], low: int, high: int
     ) -> tuple[str, list[Mention], list[Mention]]:
+        """The text around these spans, within the tokens from `low` to `high`, and their places in it."""
+        starts, ends, _ = zip(*gold, *predicted)
+        low = max(low, min(starts) - CONTEXT_TOKENS)
+        high = min(high, max(ends) + CONTEXT_TOKENS)
         words = self.corpus.tokens.words(low, high)
-        context, offsets = " ".join(words), [0, *accumulate(len(word) + 1 for word in words)]
+        context = " ".join(words)
+        word_starts = [0, *accumulate(len(word) + 1 for word in words)]
 
-        def mention(span: list[int]) -> Mention:
-            start, end = offsets[max(span[0], low) - low], offsets[min(span[1], high) - low] - 1
-            return Mention(start, end, context[start:end], self._spans.names[span[2]])
+        def mention(span: _Span) -> Mention:
+            first_token, end_token, entity_type = span
+            start = word_starts[max(first_token, low) - low]
+            end = word_starts[min(end_token, high) - low] - 1  # without the space that follows
+            return Mention(start, end, context[start:end], self.mistake_spans.names[entity_type])
 
         return context, list(map(mention, gold)), list(map(mention, predicted))
 
 
 def overlapping(spans: Spans, others: Spans) -> tuple[Ints, Ints]:
-    """For each span, the range of the others that share a token with it."""
+    """For each span, the range of the others that share a token with it: the first, and one past the last."""
     return others.ends.searchsorted(spans.starts, "right"), others.starts.searchsorted(spans.ends)
+
+
+def _overlaps_any(spans: Spans, others: Spans) -> Bools:
+    firsts, lasts = overlapping(spans, others)
+    return firsts < lasts

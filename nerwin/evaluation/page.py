@@ -1,133 +1,184 @@
 """An evaluation as one web page."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 
-from nerwin.evaluation.analysis import Evaluation
 from nerwin.evaluation.mistakes import KINDS, Mention
-from nerwin.evaluation.report import Cell, Table, error_table, findings, kind_name, percent, score_table
+from nerwin.evaluation.report import (
+    Cell,
+    ErrorCell,
+    Table,
+    error_table,
+    findings,
+    kind_name,
+    percent,
+    score_table,
+)
+from nerwin.evaluation.results import Results
 from nerwin.io.pages import Marker, escaped, location, opening
 
 MOST_MISTAKES = 10_000
-_LEFT, _RIGHT, _TOP, _BOTTOM = 48, 308, 10, 120  # of a curve's plot, in a picture of 320 by 140
+_CONFUSION_COLUMNS = 12
+
+# A training curve, in SVG units: the picture, the plot area within it, and the places of the axis labels.
+_WIDTH = 320
+_HEIGHT = 140
+_LEFT = 48
+_RIGHT = 308
+_TOP = 10
+_BOTTOM = 120
+_Y_LABELS_RIGHT = 42
+_Y_LABEL_DROP = 4  # centres a label on its grid line
+_X_LABELS_BASELINE = 136
+_MOST_X_LABELS = 13
 
 
-def evaluation_page(evaluation: Evaluation) -> str:
-    first, *others = dict.fromkeys(evaluation.outcomes.corpus.files)
-    title = " on ".join(PurePath(name).name for name in dict.fromkeys([evaluation.system.name, first]))
-    title += f" and {len(others):,} more" * bool(others)
-    shares = {"F1": evaluation.f1, "precision": evaluation.precision, "recall": evaluation.recall}
+def evaluation_page(results: Results) -> str:
+    title = _title(results)
+    shares = {"F1": results.f1, "precision": results.precision, "recall": results.recall}
     lines = [
         f"{opening(title, 'eval.js')}<header><h1>{escaped(title)}</h1></header><main>",
-        *(f'<p class="notice">Warning: {escaped(notice)}.</p>' for notice in evaluation.notices),
+        *(f'<p class="notice">Warning: {escaped(notice)}.</p>' for notice in results.notices),
         '<div class="summary"><dl>',
         *(f"<div><dt>{name}</dt><dd>{percent(share)}</dd></div>" for name, share in shares.items()),
         "</dl><ul>",
-        *(f"<li>{escaped(finding)}</li>" for finding in findings(evaluation)),
+        *(f"<li>{escaped(finding)}</li>" for finding in findings(results)),
         '</ul></div><div class="panels">',
-        _table("Scores", score_table(evaluation, evaluation.against)),
-        _table("Confusions", error_table(evaluation, most_types=12)),
+        _table("Scores", score_table(results, results.against)),
+        _table("Confusions", error_table(results, _CONFUSION_COLUMNS)),
         "</div>",
-        *_training(evaluation),
-        *_errors(evaluation),
+        *_training_section(results),
+        *_errors_section(results),
         "</main></body></html>\n",
     ]
     return "\n".join(lines)
 
 
+def _title(results: Results) -> str:
+    first_file, *other_files = dict.fromkeys(results.outcomes.corpus.files)
+    title = PurePath(first_file).name
+    if results.system.name != first_file:  # one file can hold both the predicted and the gold tags
+        title = f"{PurePath(results.system.name).name} on {title}"
+    if other_files:
+        title += f" and {len(other_files):,} more"
+    return title
+
+
 def _table(title: str, table: Table) -> str:
-    header, *rows = table
-    largest = max((cell.number for row in rows[:-1] for cell in row if isinstance(cell, Cell)), default=0)
-
-    def drawn(cell: str | int | Cell, shaded: bool) -> str:
-        if not isinstance(cell, Cell):
-            return f"<td>{cell}</td>"
-        if not cell.number:
-            return '<td class="none">·</td>'
-        shade = f' style="--heat:{cell.number / largest:.2f}"' if shaded else ""
-        return (
-            f"<td{shade}><button{_filed_under(cell.kind, [cell.gold], [cell.predicted])}>{cell}</button></td>"
-        )
-
+    """The error counts of the types are shaded by size. Those of the last row, the totals, are not."""
+    header, *type_rows, totals = table
+    error_counts = [cell.number for row in type_rows for cell in row if isinstance(cell, ErrorCell)]
+    largest = max(error_counts, default=0)
     head = "".join(f'<th scope="col">{escaped(str(name))}</th>' for name in header)
-    body = "".join(
-        f'<tr><th scope="row">{escaped(str(name))}</th>'
-        f"{''.join(drawn(cell, number < len(rows)) for cell in cells)}</tr>\n"
-        for number, (name, *cells) in enumerate(rows, 1)
-    )
-    drawing = f"<table><tr>{head}</tr>\n{body}</table>"
-    return f'<section><h2>{title}</h2><div class="scrolls">{drawing}</div></section>'
+    body = "".join(_row(row, largest) for row in type_rows) + _row(totals, None)
+    markup = f"<table><tr>{head}</tr>\n{body}</table>"
+    return f'<section><h2>{title}</h2><div class="scrolls">{markup}</div></section>'
 
 
-def _filed_under(kind: str, gold: Iterable[str], predicted: Iterable[str]) -> str:
-    """What the filters read. Several types are a line each."""
-    ours, theirs = (escaped("\n".join(labels)) for labels in (gold, predicted))
-    return f' data-kind="{kind}" data-gold="{ours}" data-predicted="{theirs}"'
+def _row(row: Sequence[Cell], darkest: int | None) -> str:
+    name, *cells = row
+    markup = "".join(_cell(cell, darkest) for cell in cells)
+    return f'<tr><th scope="row">{escaped(str(name))}</th>{markup}</tr>\n'
 
 
-def _training(evaluation: Evaluation) -> Iterator[str]:
-    model = evaluation.system.model
-    if not (model and (epochs := model.metadata.epochs)):
+def _cell(cell: Cell, darkest: int | None) -> str:
+    """An error count is a button that filters the list of errors. `darkest` is the count with full shade."""
+    if not isinstance(cell, ErrorCell):
+        return f"<td>{cell}</td>"
+    if not cell.number:
+        return '<td class="none">·</td>'
+    shade = f' style="--heat:{cell.number / darkest:.2f}"' if darkest else ""
+    attributes = _filter_attributes(cell.kind, [cell.gold], [cell.predicted])
+    return f"<td{shade}><button{attributes}>{cell}</button></td>"
+
+
+def _filter_attributes(kind: str, gold_types: Iterable[str], predicted_types: Iterable[str]) -> str:
+    """The attributes that the page's script filters by. Several types are written one to a line."""
+    gold = escaped("\n".join(gold_types))
+    predicted = escaped("\n".join(predicted_types))
+    return f' data-kind="{kind}" data-gold="{gold}" data-predicted="{predicted}"'
+
+
+def _training_section(results: Results) -> Iterator[str]:
+    model = results.system.model
+    if not model or not model.metadata.epochs:
         return
-    split = "held-out" if {"held-out", "cross-validated"} & model.metadata.scores.keys() else "dev"
+    metadata = model.metadata
+    teacher = metadata.config.get("teacher")
+    if teacher and "agreement" in teacher:
+        title = "Agreement with the teacher"
+    elif "held-out" in metadata.scores or "cross-validated" in metadata.scores:
+        title = "F1 on held-out data"
+    else:
+        title = "F1 on dev data"
     yield '<h2>Training</h2><div class="curves">'
-    is_taught = "agreement" in (model.metadata.config.get("teacher") or {})
-    title = "Agreement with the teacher" if is_taught else f"F1 on {split} data"
-    yield _curve(title, [100 * epoch["f1"] for epoch in epochs])
-    yield _curve("Loss", [epoch["loss"] for epoch in epochs])
+    yield _curve(title, [100 * epoch["f1"] for epoch in metadata.epochs])
+    yield _curve("Loss", [epoch["loss"] for epoch in metadata.epochs])
     yield "</div>"
 
 
 def _curve(title: str, values: list[float]) -> str:
-    low, high = min(values), max(values)
-    xs = [_LEFT + (_RIGHT - _LEFT) * at / max(len(values) - 1, 1) for at in range(len(values))]
-    ys = [_BOTTOM - (_BOTTOM - _TOP) * (value - low) / (high - low or 1) for value in values]
-    levels = {_BOTTOM: low} | ({(_TOP + _BOTTOM) // 2: (low + high) / 2, _TOP: high} if high > low else {})
-    parts = [
-        *(
-            f'<path d="M{_LEFT} {y}H{_RIGHT}"/><text x="{_LEFT - 6}" y="{y + 4}" class="y">{value:.3g}</text>'
-            for y, value in levels.items()
-        ),
-        *(f'<text x="{xs[at]:.1f}" y="136">{at + 1}</text>' for at in range(0, len(xs), len(xs) // 13 + 1)),
-        f'<polyline points="{" ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs, ys))}"/>',
-        *(
-            f'<circle cx="{x:.1f}" cy="{y:.1f}" r="2.5"><title>epoch {epoch}: {value:.4g}</title></circle>'
-            for epoch, (x, y, value) in enumerate(zip(xs, ys, values), 1)
-        ),
-    ]
-    picture = f'<svg viewBox="0 0 320 140" role="img" aria-label="{title}">{"".join(parts)}</svg>'
+    """A line chart with one value for each epoch."""
+    low = min(values)
+    high = max(values)
+    value_range = high - low if high > low else 1
+    steps = max(len(values) - 1, 1)
+    xs = [_LEFT + (_RIGHT - _LEFT) * step / steps for step in range(len(values))]
+    ys = [_BOTTOM - (_BOTTOM - _TOP) * (value - low) / value_range for value in values]
+
+    grid_lines = {_BOTTOM: low}
+    if high > low:
+        grid_lines[(_TOP + _BOTTOM) // 2] = (low + high) / 2
+        grid_lines[_TOP] = high
+    parts = []
+    for level, value in grid_lines.items():
+        parts.append(f'<path d="M{_LEFT} {level}H{_RIGHT}"/>')
+        parts.append(f'<text x="{_Y_LABELS_RIGHT}" y="{level + _Y_LABEL_DROP}" class="y">{value:.3g}</text>')
+    for step in range(0, len(xs), len(xs) // _MOST_X_LABELS + 1):
+        parts.append(f'<text x="{xs[step]:.1f}" y="{_X_LABELS_BASELINE}">{step + 1}</text>')
+    points = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs, ys))
+    parts.append(f'<polyline points="{points}"/>')
+    for epoch, (x, y, value) in enumerate(zip(xs, ys, values), 1):
+        tooltip = f"<title>epoch {epoch}: {value:.4g}</title>"
+        parts.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="2.5">{tooltip}</circle>')
+    shapes = "".join(parts)
+    picture = f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{title}">{shapes}</svg>'
     return f"<figure><figcaption>{title}, by epoch</figcaption>{picture}</figure>"
 
 
-def _errors(evaluation: Evaluation) -> Iterator[str]:
-    numbers = {name: number for number, name in enumerate(evaluation.labels)}
-    marker, types = Marker(numbers), {name: name for name in numbers}
+def _errors_section(results: Results) -> Iterator[str]:
+    numbers = {name: number for number, name in enumerate(results.labels)}
+    types = {name: name for name in numbers}
+    highlighter = Marker(numbers)
 
-    def marked(context: str, mentions: list[Mention]) -> str:
-        return marker(context, [(start, end, numbers[label], "") for start, end, _, label in mentions])
+    def highlighted(context: str, mentions: list[Mention]) -> str:
+        return highlighter(context, [(start, end, numbers[label], "") for start, end, _, label in mentions])
 
     yield '<h2>Errors</h2><form id="filters">'
-    yield _choice("Kind", "kind", {kind: kind_name(kind) for kind in KINDS})
-    yield _choice("Gold type", "gold", types) + _choice("Predicted type", "predicted", types)
+    yield _filter_menu("Kind", "kind", {kind: kind_name(kind) for kind in KINDS})
+    yield _filter_menu("Gold type", "gold", types) + _filter_menu("Predicted type", "predicted", types)
     yield "<output></output></form>"
-    if (total := sum(evaluation.errors.values())) > MOST_MISTAKES:
+    total = sum(results.errors.values())
+    if total > MOST_MISTAKES:
         yield (
             f'<p class="notice">These are {MOST_MISTAKES:,} of the {total:,} errors, taken evenly; '
             "<code>nerwin eval --errors</code> lists them all.</p>"
         )
     yield '<ol id="errors" hidden>'
-    for kind, file, line, context, gold, predicted in evaluation.outcomes.mistakes(MOST_MISTAKES):
-        filed = _filed_under(kind, *([mention.label for mention in side] for side in (gold, predicted)))
+    for kind, file, line, context, gold, predicted in results.outcomes.mistakes(MOST_MISTAKES):
+        gold_types = [mention.label for mention in gold]
+        predicted_types = [mention.label for mention in predicted]
+        attributes = _filter_attributes(kind, gold_types, predicted_types)
         yield (
-            f"<li{filed}><div><b>{kind_name(kind)}</b>{location(file, line)}</div>"
-            f"<i>gold</i><p>{marked(context, gold)}</p>"
-            f"<i>predicted</i><p>{marked(context, predicted)}</p></li>"
+            f"<li{attributes}><div><b>{kind_name(kind)}</b>{location(file, line)}</div>"
+            f"<i>gold</i><p>{highlighted(context, gold)}</p>"
+            f"<i>predicted</i><p>{highlighted(context, predicted)}</p></li>"
         )
     yield '</ol><button id="more" hidden>Show more</button>'
     yield "<noscript><style>#errors { display: block } #filters { display: none }</style></noscript>"
 
 
-def _choice(title: str, name: str, options: dict[str, str]) -> str:
+def _filter_menu(title: str, name: str, options: dict[str, str]) -> str:
     listed = "".join(
         f'<option value="{escaped(key)}">{escaped(text)}</option>' for key, text in options.items()
     )

@@ -1,21 +1,21 @@
-"""Scores as tables and sentences to read. The page shows the same ones."""
+"""Results as tables and sentences, for the terminal. The web page shows the same ones."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from nerwin.errors import place
+from nerwin.evaluation.mistakes import Mention, Mistake
+from nerwin.evaluation.results import Comparison, Results
 from nerwin.evaluation.scores import Counts, Scores
 
-if TYPE_CHECKING:
-    from nerwin.evaluation.analysis import Evaluation, Rival
-    from nerwin.evaluation.mistakes import Mention, Mistake
-
-SIGNIFICANT = 0.05
+SIGNIFICANCE_LEVEL = 0.05
+_MIN_COLUMN_WIDTH = 6
+_CONFUSION_COLUMNS = 6
 
 
-class Cell(NamedTuple):
-    """A count of errors, and which ones they are."""
+class ErrorCell(NamedTuple):
+    """A number of errors, with their kind and types. An empty type stands for any type."""
 
     number: int
     kind: str
@@ -26,112 +26,144 @@ class Cell(NamedTuple):
         return str(self.number)
 
 
-Table = Sequence[Sequence[str | int | Cell]]  # a header, a row for each type, and one for all
+Cell = str | int | ErrorCell
+Table = Sequence[Sequence[Cell]]  # a header, a row for each type, and a row for all types
 
 
 def percent(share: float) -> str:
     return f"{100 * share:.2f}"
 
 
+def signed_percent(difference: float) -> str:
+    return f"{100 * difference:+.2f}"
+
+
 def kind_name(kind: str) -> str:
     return kind.replace("_", " ")
 
 
-def score_table(scores: Scores, rival: "Rival | None" = None) -> Table:
-    rows: list[list[str | int]] = [["type", "precision", "recall", "F1", "support"]]
-    named = [*scores.labels.items(), ("overall", scores)]
-    rows += [[name, *map(percent, (row.precision, row.recall, row.f1)), row.support] for name, row in named]
-    if rival:
-        others = [*(rival.scores.labels.get(name, Counts(0, 0, 0)) for name in scores.labels), rival.scores]
-        rows[0] += ["other F1", "difference"]
-        for cells, (_, ours), theirs in zip(rows[1:], named, others):
-            cells += [percent(theirs.f1), f"{100 * (ours.f1 - theirs.f1):+.2f}"]
+def score_table(scores: Scores, against: Comparison | None = None) -> Table:
+    header = ["type", "precision", "recall", "F1", "support"]
+    if against:
+        header += ["other F1", "difference"]
+    rows: list[Sequence[Cell]] = [header]
+    for name, counts in scores.labels.items():
+        other = against.scores.labels.get(name, Counts(0, 0, 0)) if against else None
+        rows.append(_score_row(name, counts, other))
+    rows.append(_score_row("overall", scores, against.scores if against else None))
     return rows
 
 
-def error_table(evaluation: "Evaluation", most_types: int) -> Table:
+def _score_row(name: str, counts: Counts, other: Counts | None) -> list[Cell]:
+    row: list[Cell] = [name, percent(counts.precision), percent(counts.recall), percent(counts.f1)]
+    row.append(counts.support)
+    if other:
+        row += [percent(other.f1), signed_percent(counts.f1 - other.f1)]
+    return row
+
+
+def error_table(results: Results, most_types: int) -> Table:
     """What became of each type's entities. The types most often predicted wrongly get a column each."""
-    taken = Counter[str]()
-    for gold, row in evaluation.confusion.items():
-        taken.update({name: count for name, count in row.items() if name != gold})
-    columns = sorted(name for name, _ in taken.most_common(most_types))
-    rest = ["as other"] * (len(taken) > most_types)
+    wrongly_predicted = Counter[str]()
+    for gold_type, row in results.confusion.items():
+        wrongly_predicted.update({name: count for name, count in row.items() if name != gold_type})
+    columns = sorted(name for name, _ in wrongly_predicted.most_common(most_types))
+    has_other_column = len(wrongly_predicted) > most_types
 
-    def cells(gold: str, right: int, taken_as: dict[str, int], errors: dict[str, int]) -> list[int | Cell]:
-        confused = [
-            Cell(taken_as.get(name, 0) * (name != gold), "wrong_type", gold, name) for name in columns
+    def error_cells(gold_type: str, predicted_as: Mapping[str, int], errors: dict[str, int]) -> list[Cell]:
+        counts = [0 if name == gold_type else predicted_as.get(name, 0) for name in columns]
+        cells: list[Cell] = [
+            ErrorCell(count, "wrong_type", gold_type, name) for name, count in zip(columns, counts)
         ]
-        return [
-            right,
-            *confused,
-            *[errors["wrong_type"] - sum(cell.number for cell in confused)] * len(rest),
-            *(Cell(errors[kind], kind, gold) for kind in ("wrong_boundary", "missed")),
-            Cell(errors["spurious"], "spurious", "", gold),
-        ]
+        if has_other_column:
+            cells.append(errors["wrong_type"] - sum(counts))
+        cells.append(ErrorCell(errors["wrong_boundary"], "wrong_boundary", gold=gold_type))
+        cells.append(ErrorCell(errors["missed"], "missed", gold=gold_type))
+        cells.append(ErrorCell(errors["spurious"], "spurious", predicted=gold_type))
+        return cells
 
-    confusion, errors = evaluation.confusion, evaluation.errors_by_label
-    return [
-        ["type", "right", *(f"as {name}" for name in columns), *rest, "boundary", "missed", "spurious"],
-        *(
-            [name, *cells(name, row.correct, confusion.get(name, {}), errors[name])]
-            for name, row in evaluation.labels.items()
-        ),
-        ["overall", *cells("", evaluation.correct, taken, evaluation.errors)],
-    ]
+    header = ["type", "right", *(f"as {name}" for name in columns)]
+    if has_other_column:
+        header.append("as other")
+    header += ["boundary", "missed", "spurious"]
+    rows: list[Sequence[Cell]] = [header]
+    for name, counts in results.labels.items():
+        cells = error_cells(name, results.confusion.get(name, {}), results.errors_by_label[name])
+        rows.append([name, counts.correct, *cells])
+    rows.append(["overall", results.correct, *error_cells("", wrongly_predicted, results.errors)])
+    return rows
 
 
-def findings(evaluation: "Evaluation") -> list[str]:
+def findings(results: Results) -> list[str]:
+    """The sentences that follow the tables."""
     lines = []
-    if interval := evaluation.f1_interval:
-        low, high = map(percent, interval)
-        lines.append(f"F1 is {low} to {high} with 95% confidence, by resampling {evaluation.resampled}s.")
+    if results.f1_interval:
+        low, high = map(percent, results.f1_interval)
+        lines.append(f"F1 is {low} to {high} with 95% confidence, by resampling {results.resampled}s.")
     recalls = [
         f"{percent(part.recall)} on names {name} in training ({part.support:,})"
-        for name, part in (("seen", evaluation.seen), ("unseen", evaluation.unseen))
+        for name, part in (("seen", results.seen), ("unseen", results.unseen))
         if part and part.support
     ]
     if recalls:
         lines.append(f"Recall is {' and '.join(recalls)}.")
-    errors = ", ".join(f"{count:,} {kind_name(kind)}" for kind, count in evaluation.errors.items())
+    errors = ", ".join(f"{count:,} {kind_name(kind)}" for kind, count in results.errors.items())
     lines.append(f"Errors: {errors}.")
-    if rival := evaluation.against:
-        difference, interval, p_value = rival.difference
-        spread = "95%: {:+.2f} to {:+.2f}; ".format(*(100 * end for end in interval)) if interval else ""
-        better = evaluation.system.name if difference > 0 else rival.name
-        verdict = f"{better} is better on this data" if p_value < SIGNIFICANT else "that may be chance"
-        lines.append(
-            f"Against {rival.name}, F1 is {100 * difference:+.2f} ({spread}p = {p_value:.2g}): {verdict}."
-        )
+    if results.against:
+        lines.append(_comparison_finding(results.system.name, results.against))
     return lines
 
 
+def _comparison_finding(own_name: str, against: Comparison) -> str:
+    difference = against.difference
+    statistics = f"p = {difference.p_value:.2g}"
+    if difference.interval:
+        low, high = map(signed_percent, difference.interval)
+        statistics = f"95%: {low} to {high}; {statistics}"
+    verdict = "that may be chance"
+    if difference.p_value < SIGNIFICANCE_LEVEL:
+        better = own_name if difference.f1 > 0 else against.name
+        verdict = f"{better} is better on this data"
+    return f"Against {against.name}, F1 is {signed_percent(difference.f1)} ({statistics}): {verdict}."
+
+
 def format_table(table: Table) -> str:
+    """The first column is aligned left, and the others right."""
     rows = [list(map(str, row)) for row in table]
-    first, *widths = (max(6, *map(len, column)) for column in zip(*rows))
-    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in rows)
+    name_width, *widths = (max(_MIN_COLUMN_WIDTH, *map(len, column)) for column in zip(*rows))
+    lines = []
+    for name, *cells in rows:
+        padded = [name.ljust(name_width), *map(str.rjust, cells, widths)]
+        lines.append("  ".join(padded))
+    return "\n".join(lines)
 
 
 def format_scores(scores: Scores) -> str:
-    """A row for each type and one for all, in per cent."""
+    """A row for each type and one for all types, in per cent."""
     return format_table(score_table(scores))
 
 
-def format_evaluation(evaluation: "Evaluation") -> str:
-    scores, errors = score_table(evaluation, evaluation.against), error_table(evaluation, most_types=6)
-    return "\n\n".join([format_table(scores), format_table(errors), "\n".join(findings(evaluation))])
+def format_evaluation(results: Results) -> str:
+    parts = [
+        format_table(score_table(results, results.against)),
+        format_table(error_table(results, _CONFUSION_COLUMNS)),
+        "\n".join(findings(results)),
+    ]
+    return "\n\n".join(parts)
 
 
-def format_mistake(mistake: "Mistake") -> str:
+def format_mistake(mistake: Mistake) -> str:
     """One line, for grep: the gold entity in its context, or the spurious one."""
+    entity = mistake.gold[0] if mistake.gold else mistake.predicted[0]
+    text = mistake.context[: entity.start] + _bracketed(entity) + mistake.context[entity.end :]
+    if mistake.gold and mistake.predicted:
+        text += "  -> " + " ".join(map(_bracketed, mistake.predicted))
+    line = f"{place(mistake.file, mistake.line)}: {kind_name(mistake.kind)}: {text}"
+    return line.replace("\n", " ")
 
-    def bracketed(mention: "Mention") -> str:
-        return f"[{mention.text} {mention.label}]"
 
-    kind, file, line, context, gold, predicted = mistake
-    own = (gold or predicted)[0]
-    found = f"  -> {' '.join(map(bracketed, predicted))}" if gold and predicted else ""
-    shown = f"{context[: own.start]}{bracketed(own)}{context[own.end :]}{found}"
-    return f"{place(file, line)}: {kind_name(kind)}: {shown}".replace("\n", " ")
+def _bracketed(mention: Mention) -> str:
+    return f"[{mention.text} {mention.label}]"
 
 
 def format_summary(name: str, scores: Scores) -> str:

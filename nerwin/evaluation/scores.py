@@ -14,7 +14,7 @@ from nerwin.data.tokens import Spans
 
 @dataclass(frozen=True)
 class Counts:
-    """Entities in the gold data, in the prediction, and in both. A share of nothing is 0."""
+    """The numbers of entities in the gold data, in the prediction, and in both. 0 out of 0 scores 0."""
 
     support: int
     predicted: int
@@ -63,8 +63,11 @@ class Scores(Counts):
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Scores":
-        rows = stored["labels"].items()
-        return cls.of_labels({name: Counts(r["support"], r["predicted"], r["correct"]) for name, r in rows})
+        labels = {
+            name: Counts(row["support"], row["predicted"], row["correct"])
+            for name, row in stored["labels"].items()
+        }
+        return cls.of_labels(labels)
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {"labels": {name: row.to_json() for name, row in self.labels.items()}}
@@ -75,31 +78,40 @@ class Scores(Counts):
 
 
 def pair_up(gold: Spans, predicted: Spans) -> tuple[Ints, Ints]:
-    """The spans that have the same start and end: where each is in the one and in the other."""
-    ours = np.flatnonzero(gold.starts < gold.ends)
-    _, found, theirs = np.intersect1d(
-        gold.starts[ours], predicted.starts, assume_unique=True, return_indices=True
+    """The spans that have the same start and end on both sides: their positions in each of the two."""
+    nonempty = np.flatnonzero(gold.starts < gold.ends)
+    _, in_nonempty, in_predicted = np.intersect1d(
+        gold.starts[nonempty], predicted.starts, assume_unique=True, return_indices=True
     )
-    same = gold.ends[ours[found]] == predicted.ends[theirs]
-    return ours[found[same]], theirs[same]
-
-
-def _numbered_alike(one: Spans, other: Spans) -> tuple[Spans, Spans]:
-    names = sorted({*one.names, *other.names})
-    return renamed(one, names), renamed(other, names)
+    in_gold = nonempty[in_nonempty]
+    same_end = gold.ends[in_gold] == predicted.ends[in_predicted]
+    return in_gold[same_end], in_predicted[same_end]
 
 
 def are_right(predicted: Spans, gold: Spans) -> Bools:
-    """An entity is right if its start, end and type all are."""
-    predicted, gold = _numbered_alike(predicted, gold)
-    ours, theirs = pair_up(gold, predicted)
-    right = np.zeros(len(predicted.starts), bool)
-    right[theirs] = gold.types[ours] == predicted.types[theirs]
-    return right
+    """For each predicted entity, whether a gold one has the same start, end and type."""
+    predicted, gold = _with_shared_types(predicted, gold)
+    in_gold, in_predicted = pair_up(gold, predicted)
+    is_right = np.zeros(len(predicted.starts), bool)
+    is_right[in_predicted] = gold.types[in_gold] == predicted.types[in_predicted]
+    return is_right
 
 
 def score(gold: Spans, predicted: Spans) -> Scores:
-    gold, predicted = _numbered_alike(gold, predicted)
-    columns = (gold.types, predicted.types, predicted.types[are_right(predicted, gold)])
-    rows = zip(*(np.bincount(types, minlength=len(gold.names)).tolist() for types in columns))
-    return Scores.of_labels({name: Counts(*row) for name, row in zip(gold.names, rows) if any(row)})
+    """A type that occurs on neither side is left out."""
+    gold, predicted = _with_shared_types(gold, predicted)
+
+    def count_by_type(types: Ints) -> list[int]:
+        return np.bincount(types, minlength=len(gold.names)).tolist()
+
+    support = count_by_type(gold.types)
+    found = count_by_type(predicted.types)
+    correct = count_by_type(predicted.types[are_right(predicted, gold)])
+    rows = zip(gold.names, map(Counts, support, found, correct))
+    return Scores.of_labels({name: counts for name, counts in rows if counts.support or counts.predicted})
+
+
+def _with_shared_types(one: Spans, other: Spans) -> tuple[Spans, Spans]:
+    """The same spans, with their types numbered by one list of names."""
+    names = sorted({*one.names, *other.names})
+    return renamed(one, names), renamed(other, names)

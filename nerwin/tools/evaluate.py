@@ -1,4 +1,4 @@
-"""From files to an `Evaluation`, for the command and the Python functions alike."""
+"""Reads gold files and evaluates a model or a file of predictions on them, for the CLI and the API."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,8 @@ from nerwin.data.corpus import Corpus, join, join_spans
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.data.tokens import Spans
 from nerwin.errors import ConfigError
-from nerwin.evaluation.analysis import Evaluation, System, analyse
+from nerwin.evaluation.analysis import Evaluation, analyse
+from nerwin.evaluation.results import System
 from nerwin.io.corpora import read_parts
 from nerwin.io.predictions import read_predictions
 from nerwin.tokenize.alignment import fit_to_spans, in_characters, retokenize, without_space_tokens
@@ -31,21 +32,23 @@ class Evaluator:
     kind: str | None = None
     strict: bool = False
     against: NamedTagger | None = None
-    note: Callable[[str], None] = lambda summary: None  # hears how each file was read
+    note: Callable[[str], None] = lambda summary: None  # is told how each file was read
 
     def of_model(self, model: NamedTagger, paths: Sequence[str]) -> Evaluation:
         tokenizer = Tokenizer(model.tagger.model.rules)
         parts = read_parts(paths, self.encoding, self.layout, self.kind, tokenizer, self.strict)
-        for summary in (summary for part in parts for summary in part.summaries):
-            self.note(summary)
-        named = [model, self.against] if self.against else [model]
-        corpora, predictions = zip(*(_tagged(part.corpus, named) for part in parts))
+        for part in parts:
+            for summary in part.summaries:
+                self.note(summary)
+        taggers = [model, self.against] if self.against else [model]
+        corpora, spans_by_part = zip(*(_tagged(part.corpus, taggers) for part in parts))
         sizes = [len(corpus.tokens) for corpus in corpora]
-        system, *rivals = (
-            System(one.name, join_spans(spans, sizes), one.tagger.model)
-            for one, spans in zip(named, zip(*predictions))
-        )
-        return analyse(join(corpora), system, rivals[0] if rivals else None)
+        systems = [
+            System(named.name, join_spans(spans, sizes), named.tagger.model)
+            for named, spans in zip(taggers, zip(*spans_by_part))
+        ]
+        other = systems[1] if self.against else None
+        return analyse(join(corpora), systems[0], other)
 
     def of_predictions(self, path: str, gold_path: str | None) -> Evaluation:
         gold, predicted, summaries, notices, has_words = read_predictions(
@@ -55,7 +58,8 @@ class Evaluator:
             raise ConfigError(f"{gold.files[0]}: has no tokens for {self.against.name} to tag")
         for summary in summaries:
             self.note(summary)
-        return analyse(gold, System(path, predicted), self.against and self.against.run(gold), notices)
+        other = self.against.run(gold) if self.against else None
+        return analyse(gold, System(path, predicted), other, notices)
 
 
 def _tagged(gold: Corpus, taggers: Sequence[NamedTagger]) -> tuple[Corpus, list[Spans]]:
@@ -65,6 +69,6 @@ def _tagged(gold: Corpus, taggers: Sequence[NamedTagger]) -> tuple[Corpus, list[
         return gold, [named.run(gold).spans for named in taggers]
     predictions = []
     for named in taggers:
-        own = retokenize(gold, Tokenizer(named.tagger.model.rules))
-        predictions.append(in_characters(own, named.run(own).spans))
+        retokenized = retokenize(gold, Tokenizer(named.tagger.model.rules))
+        predictions.append(in_characters(retokenized, named.run(retokenized).spans))
     return fit_to_spans(gold, predictions)

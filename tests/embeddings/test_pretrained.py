@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nerwin
+from nerwin.embeddings import files
 from nerwin.features.spelling import Spelling
 from nerwin.features.subwords import SubwordTable
-from nerwin.io import vectors as sources
 
 rng = np.random.default_rng(0)
 WORDS = sorted({"".join(rng.choice(list("abcdefghiklmnoprstu"), 6)) for _ in range(900)})
@@ -46,7 +46,7 @@ def test_vectors_reach_unseen_words_and_travel_in_the_model(corpus, monkeypatch)
         "".join(f"{w} {' '.join(map(str, row))}\n" for w, row in zip([*WORDS[:-1], "яблоко"], rows)), "utf-8"
     )
     nerwin.train(corpus, ["embeddings=v.txt"]).save("first")
-    monkeypatch.setattr(sources.files, "read_file", lambda *_: None)  # the second run has only the cache
+    monkeypatch.setattr(files, "read_file", lambda *_: None)  # the second run has only the cache
     nerwin.train(corpus, ["embeddings=v.txt"]).save("second")
     assert Path("first").read_bytes() == Path("second").read_bytes()
     Path("v.txt").unlink()

@@ -5,9 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from nerwin.embeddings import Source
 from nerwin.embeddings.reduction import EmbeddingOptions, subword_table
-from nerwin.embeddings.source import gather
+from nerwin.embeddings.source import Source, gather
 from nerwin.embeddings.vocabulary import read_vocabulary
 from nerwin.features.spelling import Spelling
 

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nerwin.embeddings import files, open_source
+from nerwin.embeddings import files
+from nerwin.embeddings.reduction import open_source
 from nerwin.errors import ConfigError, DataError, NerwinError
 
 WORDS = ["the", "1999", "Zürich", "#", "a\xa0b", '"']

@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 import nerwin
 from nerwin.data.corpus import Corpus
 from nerwin.data.tokens import Spans, Tokens, Vocab
-from nerwin.evaluation.analysis import System, analyse
+from nerwin.evaluation.analysis import analyse
 from nerwin.evaluation.report import error_table
 from nerwin.evaluation.resampling import Resampler
+from nerwin.evaluation.results import System
 from nerwin.io.corpora import read_corpus
 from nerwin.model import training_hashes as memory
 

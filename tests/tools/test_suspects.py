@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import nerwin
 from nerwin.data.tokens import Tokens, Vocab
 from nerwin.io.corpora import read_corpus
-from nerwin.tools.label_errors import folds
-from nerwin.tools.label_errors.ranking import Precedents
+from nerwin.tools import label_errors as folds
+from nerwin.tools.label_errors import Precedents
 
 PEOPLE = ["Ada Byron", "Omar Haddad", "Mei Chen", "Lars Berg", "Ines Costa", "Raj Patel"]
 PLACES = ["Lima", "Oslo", "Accra", "Quito", "Hanoi", "Perth"]

@@ -12,8 +12,8 @@ from nerwin.config.schema import TrainingData
 from nerwin.data.arrays import Bools
 from nerwin.data.corpus import Corpus
 from nerwin.data.tokens import Tokens
-from nerwin.embeddings import Source
 from nerwin.embeddings.reduction import EmbeddingOptions, subword_table
+from nerwin.embeddings.source import Source
 from nerwin.errors import ConfigError, DataError
 from nerwin.features.featurizer import Featurizer
 from nerwin.io.documents import InputOptions

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nerwin.data.arrays import Floats, Ints, bounds_of
-from nerwin.embeddings import Vectors, vocabulary
-from nerwin.embeddings.source import gather
+from nerwin.embeddings import vocabulary
+from nerwin.embeddings.source import Vectors, gather
 from nerwin.errors import DataError, NerwinError, excerpt, install_advice
 from nerwin.messages import shows_notes
 

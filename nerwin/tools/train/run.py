@@ -10,12 +10,12 @@ from nerwin.config import Config
 from nerwin.config.description import describe
 from nerwin.data.corpus import Corpus
 from nerwin.errors import DataError
+from nerwin.evaluation.analysis import SERIOUS_SHARING
 from nerwin.files import NLTK_PREFIX, STANDARD_STREAM
 from nerwin.io.corpora import LayoutOptions, read_parts
 from nerwin.model.model import Model
 from nerwin.model.paths import found_again
 from nerwin.model.training_hashes import TrainingHashes
-from nerwin.tools.check import SERIOUS_SHARING
 from nerwin.tools.train.preparation import Prepared, prepare, tokenized
 from nerwin.training import finetune
 from nerwin.training.fitting import fit, score_model
