@@ -5,7 +5,7 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
+from io import BufferedIOBase, BufferedWriter
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -14,32 +14,43 @@ from nerwin.errors import NerwinError
 STANDARD_STREAM = "-"
 NLTK_PREFIX = "nltk:"
 
+_KEPT_NAME_CHARACTERS = 100  # in a temporary file's name, which the file system limits
+_RANDOM_NAME_BYTES = 6
+
 
 def relative_path(path: str, folder: Path) -> str | None:
-    """The way from the folder to the file. None if it leads by the root, and so spells the whole path."""
+    """The path from the folder to the file. None if it passes the root, and so shows the absolute path."""
     if path.startswith(NLTK_PREFIX):
         return path
-    file, folder = Path(path).resolve(), folder.resolve()
-    if file.parts[:2] != folder.parts[:2]:
+    file = Path(path).resolve()
+    folder = folder.resolve()
+    shares_top_folder = file.parts[:2] == folder.parts[:2]  # the root, and the first folder below it
+    if not shares_top_folder:
         return None
     return Path(os.path.relpath(file, folder)).as_posix()
 
 
 def regular_file(path: str, standard: IO[Any]) -> os.stat_result | None:
-    """The status of the file, or of the one that `standard` is redirected to."""
+    """The status of a regular file, else None. `-` means the file that `standard` is redirected to."""
     try:
-        found = os.stat(standard.fileno() if path == STANDARD_STREAM else path)  # noqa: PTH116
+        target = standard.fileno() if path == STANDARD_STREAM else path
+        status = os.stat(target)  # noqa: PTH116
     except (OSError, ValueError, AttributeError):  # a standard stream may be closed, or not a file at all
         return None
-    return found if stat.S_ISREG(found.st_mode) else None
+    return status if stat.S_ISREG(status.st_mode) else None
 
 
 def copies_of_output(output: str, files: Iterable[str]) -> list[str]:
-    """Those of the files that are the output, by whatever name, link or redirection."""
-    if not (target := regular_file(output, sys.stdout)):
+    """The files that are the output itself, by whatever name, link or redirection."""
+    output_status = regular_file(output, sys.stdout)
+    if not output_status:
         return []
-    statuses = ((file, regular_file(file, sys.stdin)) for file in files)
-    return [file for file, status in statuses if status and os.path.samestat(status, target)]
+    copies = []
+    for file in files:
+        status = regular_file(file, sys.stdin)
+        if status and os.path.samestat(status, output_status):
+            copies.append(file)
+    return copies
 
 
 @contextmanager
@@ -53,20 +64,27 @@ def replacing(path: str) -> Iterator[BufferedIOBase]:
         if target.exists() and not target.is_file():  # a device or a pipe cannot be replaced
             with target.open("wb") as stream:
                 yield stream
-            return
-        target = target.resolve()  # keep a link a link
-        draft = target.with_name(f".{target.name[:100]}.{os.urandom(6).hex()}.tmp")
-        try:
-            with draft.open("xb") as stream:
-                if target.exists():
-                    draft.chmod(target.stat().st_mode)
+        else:
+            with _through_temporary_file(target.resolve()) as stream:  # resolved, so a link stays a link
                 yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise NerwinError(f"{path}: cannot be written: {error.strerror or error}") from None
+
+
+@contextmanager
+def _through_temporary_file(target: Path) -> Iterator[BufferedWriter]:
+    """Writes a hidden file beside the target, with the same permissions, and then renames it."""
+    suffix = os.urandom(_RANDOM_NAME_BYTES).hex()
+    temporary = target.with_name(f".{target.name[:_KEPT_NAME_CHARACTERS]}.{suffix}.tmp")
+    try:
+        with temporary.open("xb") as stream:
+            if target.exists():
+                temporary.chmod(target.stat().st_mode)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""What a user can say of a column file's layout. Free of numpy, so that `--help` can list it."""
+"""The options for a column file's layout. This module does not import numpy, so `--help` stays fast."""
 
 from dataclasses import dataclass
 
@@ -10,9 +10,11 @@ SCHEME_NAMES = ("io", "iob1", "iob2", "iobes", "bilou", "bmes", "bare")
 
 @dataclass(frozen=True)
 class LayoutOptions:
-    """Whatever is left as None is found from the file."""
+    """An option that is left as None is detected from the file."""
 
-    separator: str | None = option(None, "What parts the columns.", choices=tuple(SEPARATORS))
+    separator: str | None = option(
+        None, "The character that separates the columns.", choices=tuple(SEPARATORS)
+    )
     token_column: int | None = option(None, "The column of the tokens, counted from 1.", minimum=1)
     tag_column: int | None = option(None, "The column of the tags, counted from 1.", minimum=1)
     sentence_column: int | None = option(None, "The column of sentence ids; 0 for none.", minimum=0)

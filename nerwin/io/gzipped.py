@@ -1,4 +1,4 @@
-"""Reads gzip, unless it is a bomb."""
+"""Reads gzip files, and refuses decompression bombs. It is a module of its own so that it loads late."""
 
 import os
 from gzip import GzipFile
@@ -6,30 +6,31 @@ from pathlib import Path
 
 from nerwin.errors import DataError
 
-MOST_RATIO = 200  # text shrinks to about a fifth, and a bomb to a thousandth
-FREE_BYTES = 64 << 20  # so many may come of any file
+MAX_RATIO = 200  # text shrinks to about a fifth, and a bomb to a thousandth
+FREE_BYTES = 64 << 20  # any file may unpack to this size, whatever its ratio
 
 
 class Unzipped(GzipFile):
+    """A gzip file that stops once it has unpacked to far more than its own size."""
+
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        self._given = 0
-        self._is_measurable = Path(path).is_file()  # a pipe has no position
+        self._unpacked_bytes = 0
+        self._has_position = Path(path).is_file()  # a pipe has none
 
     def read(self, size: int | None = -1) -> bytes:
-        return self._counted(super().read(size))
+        return self._checked(super().read(size))
 
     def read1(self, size: int = -1) -> bytes:
-        return self._counted(super().read1(size))
+        return self._checked(super().read1(size))
 
-    def _counted(self, data: bytes) -> bytes:
-        self._given += len(data)
-        if (
-            self._given > FREE_BYTES
-            and self._is_measurable
-            and self._given > MOST_RATIO * os.lseek(self.fileno(), 0, os.SEEK_CUR)
-        ):
+    def _checked(self, data: bytes) -> bytes:
+        self._unpacked_bytes += len(data)
+        if self._unpacked_bytes <= FREE_BYTES or not self._has_position:
+            return data
+        packed_bytes = os.lseek(self.fileno(), 0, os.SEEK_CUR)
+        if self._unpacked_bytes > MAX_RATIO * packed_bytes:
             raise DataError(
-                f"{self.name}: unpacks to over {MOST_RATIO} times its size; if that is meant, gunzip it first"
+                f"{self.name}: unpacks to over {MAX_RATIO} times its size; if that is right, gunzip it first"
             )
         return data

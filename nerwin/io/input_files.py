@@ -25,13 +25,15 @@ ZERO_BYTE = f"{_ZERO_BYTE_FAULT}; {_ZERO_BYTE_ADVICE}"
 
 
 def path_list(paths: AnyPath | Sequence[AnyPath]) -> list[str]:
-    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    if isinstance(paths, str | os.PathLike):
+        return [os.fspath(paths)]
+    return [os.fspath(path) for path in paths]
 
 
 def find_files(paths: Iterable[str]) -> Iterator[str]:
-    """The paths, with each folder replaced by the files below it, sorted, but for hidden ones and pipes.
+    """The paths, with each folder replaced by the files below it, sorted, without hidden files and pipes.
 
-    Links are followed, and what several of them lead to is given once.
+    Links are followed. A file that several links lead to is given once.
     """
     seen: set[str] = set()
     for path in paths:
@@ -41,41 +43,41 @@ def find_files(paths: Iterable[str]) -> Iterator[str]:
             yield path
 
 
-def _files_below(folder: str, trail: list[str], seen: set[str]) -> Iterator[str]:
-    """`trail` holds the real paths of the folders from the named one to this one; `seen` those met so far."""
+def _files_below(folder: str, ancestors: list[str], seen: set[str]) -> Iterator[str]:
+    """`ancestors` holds the real paths from the named folder down to this one; `seen` all found so far."""
     try:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
     except OSError:
-        yield folder  # its reader names it and says why
+        yield folder  # its reader will report the error
         return
     for entry in entries:
         if entry.name.startswith("."):
             continue
-        real = os.path.join(trail[-1], entry.name)  # noqa: PTH118 (a Path is slow to make)
+        real = os.path.join(ancestors[-1], entry.name)  # noqa: PTH118 (a Path is slow to make)
         if entry.is_symlink():
             if not os.path.exists(real):  # noqa: PTH110 (a Path raises some errors)
-                yield entry.path  # its reader names the broken link
+                yield entry.path  # its reader will report the broken link
                 continue
             real = os.path.realpath(real)
-            if _leads_back(Path(real), trail):
+            if _leads_back(Path(real), ancestors):
                 continue
         if real in seen:
             continue
         seen.add(real)
         if entry.is_dir():
-            yield from _files_below(entry.path, [*trail, real], seen)
+            yield from _files_below(entry.path, [*ancestors, real], seen)
         elif entry.is_file():
             yield entry.path
 
 
-def _leads_back(target: Path, trail: list[str]) -> bool:
+def _leads_back(target: Path, ancestors: list[str]) -> bool:
     """Whether a link makes a cycle, or leads to something that is found under its own name anyway."""
-    if any(Path(folder).is_relative_to(target) for folder in trail):
+    if any(Path(folder).is_relative_to(target) for folder in ancestors):
         return True
-    if not target.is_relative_to(trail[0]):
+    if not target.is_relative_to(ancestors[0]):
         return False
-    return not any(name.startswith(".") for name in target.relative_to(trail[0]).parts)
+    return not any(name.startswith(".") for name in target.relative_to(ancestors[0]).parts)
 
 
 def extension(path: str) -> str:
@@ -107,7 +109,8 @@ def reading(path: str) -> Iterator[BufferedIOBase]:
         with _open_bytes(path) as stream:
             yield stream
     except (OSError, EOFError, zlib.error) as error:
-        raise DataError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+        reason = getattr(error, "strerror", None) or error
+        raise DataError(f"{path}: cannot be read: {reason}") from None
 
 
 def find_codec(encoding: str) -> codecs.CodecInfo:
@@ -121,53 +124,66 @@ def find_codec(encoding: str) -> codecs.CodecInfo:
 
 
 def count_line_ends(text: str) -> int:
-    feeds = text.count("\n")
-    return feeds + text.count("\r") - text.count("\r\n") if "\r" in text else feeds
+    """LF, CR and CRLF each count once."""
+    line_feeds = text.count("\n")
+    if "\r" not in text:
+        return line_feeds
+    return line_feeds + text.count("\r") - text.count("\r\n")
 
 
 def with_line_feeds(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if "\r" not in text:
+        return text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _mark_undecodable(error: UnicodeError) -> tuple[str, int]:
+def _replace_undecodable(error: UnicodeError) -> tuple[str, int]:
     if not isinstance(error, UnicodeDecodeError):
         raise error
     return UNDECODABLE, error.end
 
 
-codecs.register_error("nerwin.mark", _mark_undecodable)
+_REPLACE_UNDECODABLE = "nerwin.undecodable"
+codecs.register_error(_REPLACE_UNDECODABLE, _replace_undecodable)
 
 
 def read_chunks(
     path: str, encoding: str = "utf-8", *, eager: bool = False, strict: bool = True
 ) -> Iterator[str]:
-    """The decoded file in pieces, with line ends untranslated.
+    """The decoded file in chunks of text, with line ends untranslated. A byte-order mark sets the encoding.
 
-    A pipe gives the same pieces as a file, unless `eager` asks for them as they arrive. Without `strict`,
+    A pipe gives the same chunks as a file, unless `eager` asks for them as they arrive. Without `strict`,
     zero bytes are let through, and bytes that cannot be decoded become `UNDECODABLE`.
     """
     named = webencodings.Encoding(encoding, find_codec(encoding))
-    decoder = webencodings.IncrementalDecoder(named, errors="strict" if strict else "nerwin.mark")
-    line, last = 1, ""
+    decoder = webencodings.IncrementalDecoder(named, errors="strict" if strict else _REPLACE_UNDECODABLE)
+    line = 1
+    after_return = False
     with reading(path) as stream:
         read = stream.read1 if eager or stream.isatty() else stream.read
         while True:
             data = read(READ_BYTES)
             try:
-                piece = decoder.decode(data, final=not data)
+                chunk = decoder.decode(data, final=not data)
             except UnicodeError as error:
-                codec = decoder.encoding.codec_info
-                if isinstance(error, UnicodeDecodeError):
-                    line += count_line_ends(codec.decode(error.object[: error.start], "replace")[0])
-                raise DecodingError(f"{place(path, line)}: not valid {codec.name}", ENCODING_ADVICE) from None
-            if strict and "\0" in piece:
-                line += count_line_ends(piece.partition("\0")[0])
-                raise DecodingError(
-                    f"{place(path, line)}: {_ZERO_BYTE_FAULT}", f"{_ZERO_BYTE_ADVICE} or data.encoding"
-                )
-            if piece:
-                line += count_line_ends(piece) - (last == "\r" and piece[0] == "\n")
-                last = piece[-1]
-                yield piece
+                raise _decoding_error(error, decoder.encoding.codec_info, path, line) from None
+            if strict and "\0" in chunk:
+                line += count_line_ends(chunk[: chunk.index("\0")])
+                fault = f"{place(path, line)}: {_ZERO_BYTE_FAULT}"
+                raise DecodingError(fault, f"{_ZERO_BYTE_ADVICE} or data.encoding")
+            if chunk:
+                line += count_line_ends(chunk)
+                if after_return and chunk.startswith("\n"):
+                    line -= 1  # a CRLF that spans two chunks
+                after_return = chunk.endswith("\r")
+                yield chunk
             if not data:
                 return
+
+
+def _decoding_error(error: UnicodeError, codec: codecs.CodecInfo, path: str, line: int) -> DecodingError:
+    """`line` is where the bytes that were being decoded start."""
+    if isinstance(error, UnicodeDecodeError):
+        text_before, _ = codec.decode(error.object[: error.start], "replace")
+        line += count_line_ends(text_before)
+    return DecodingError(f"{place(path, line)}: not valid {codec.name}", ENCODING_ADVICE)

@@ -1,25 +1,27 @@
-"""Gazetteers: a name a line, or a spreadsheet's column: the one headed "name", else the first if not ids."""
+"""Reads gazetteers: one name a line, or a spreadsheet's column headed "name", or else its first column."""
 
 import re
 
 from nerwin.errors import DataError, DecodingError, excerpt, place
+from nerwin.io.delimiters import guess_delimiter, read_declaration
 from nerwin.io.input_files import count_line_ends, extension, find_files, read_chunks, with_line_feeds
-from nerwin.io.tables import DECLARED_DELIMITER, Table, row_syntax
+from nerwin.io.tables import Table, row_syntax
 
-_QUOTED = re.compile(r'(?<![^\n,;\t]) *+"(?:[^"]++|"")*+"')
 _HEADINGS = ("name", "names")
 _HEADER_ROWS = 10  # how far down, below title rows, a heading may be
 _ID_HEADING = re.compile(r"(?i:(.*[\W_])?(id|code|index|no|nr|number)\.?|uuid|#)|\w*[a-z]I[Dd]")
 _ID = re.compile(r"\S*\d\S*")
+_MIN_ID_SHARE = 0.9  # of a column's cells
 
 
 def read_names(path: str) -> list[str]:
     """The names in a file, or in all files below a folder, in order."""
     names: list[str] = []
     for file in find_files([path]):
-        text = with_line_feeds(_read_text(file))
-        lines = _name_column(text + "\n", file) if extension(file) in ("csv", "tsv") else text.split("\n")
-        names += filter(None, map(str.strip, lines))
+        text = _read_text(file)
+        is_table = extension(file) in ("csv", "tsv")
+        entries = _names_in_table(text + "\n", file) if is_table else text.split("\n")
+        names += filter(None, map(str.strip, entries))
     if not names:
         raise DataError(f"{path}: holds no names; write one a line")
     return names
@@ -27,65 +29,78 @@ def read_names(path: str) -> list[str]:
 
 def _read_text(file: str) -> str:
     try:
-        return "".join(read_chunks(file))
+        return with_line_feeds("".join(read_chunks(file)))
     except DecodingError as error:  # no option names a list's encoding
         raise DataError(f"{error.fault}; save the list as UTF-8") from None
 
 
-def _name_column(text: str, file: str) -> list[str]:
-    if declared := DECLARED_DELIMITER.match(text):
-        delimiter, text = declared[1], text[declared.end() - 1 :]
+def _names_in_table(text: str, file: str) -> list[str]:
+    delimiter, below = read_declaration(text)
+    if delimiter:
+        text = "\n" + below  # the blank line keeps the line numbers
     else:
-        delimiter = "\t" if extension(file) == "tsv" else _delimiter(text, file)
-    sound = row_syntax(delimiter, True).many_rows.match(text)
-    if sound and sound.end() < len(text):
+        delimiter = _find_delimiter(text, file)
+    _check_quotes(text, delimiter, file)
+    rows = [row for _, row in Table(delimiter, padded=True).rows(text) if not _is_blank(row)]
+
+    heading = _find_heading(rows)
+    if heading:
+        header_row, column = heading
+        rows = rows[header_row + 1 :]
+    else:
+        column = _first_filled_column(rows)
+        _check_not_ids(rows, column, file)
+    cells = [row[column] for row in rows if column < len(row)]
+    return [" ".join(cell.split()) for cell in cells]
+
+
+def _find_delimiter(text: str, file: str) -> str:
+    if extension(file) == "tsv":
+        return "\t"
+    return guess_delimiter(text, file)
+
+
+def _is_blank(cells: list[str]) -> bool:
+    return not "".join(cells).strip()
+
+
+def _check_quotes(text: str, delimiter: str, file: str) -> None:
+    """Refuses a stray quote, after which `csv` would merge many names into one."""
+    well_formed = row_syntax(delimiter, padded=True).many_rows.match(text)
+    if well_formed and well_formed.end() < len(text):
+        line = count_line_ends(well_formed[0]) + 1
         raise DataError(
-            f"{place(file, count_line_ends(sound[0]) + 1)}: a quote does not close at the end of its cell; "
-            "mend it, or save the names as .txt, where quotes are text"
+            f"{place(file, line)}: a quote does not close at the end of its cell; "
+            "fix it, or save the names as .txt, where quotes are text"
         )
-    rows = [row for _, row in Table(delimiter, padded=True).rows(text) if "".join(row).strip()]
-    for above, row in enumerate(rows[:_HEADER_ROWS]):
-        if headed := [at for at, cell in enumerate(row) if cell.strip().casefold() in _HEADINGS]:
-            column, rows = headed[0], rows[above + 1 :]
-            break
-    else:
-        column = _first_column(rows, file)
-    return [" ".join(row[column].split()) for row in rows if column < len(row)]
 
 
-def _first_column(rows: list[list[str]], file: str) -> int:
-    """The first that is filled. Ids are not names, and which other column holds those cannot be told."""
-    column = min((next(at for at, cell in enumerate(row) if cell.strip()) for row in rows), default=0)
+def _find_heading(rows: list[list[str]]) -> tuple[int, int] | None:
+    """The row and the column of the heading "name"."""
+    for row, cells in enumerate(rows[:_HEADER_ROWS]):
+        for column, cell in enumerate(cells):
+            if cell.strip().casefold() in _HEADINGS:
+                return row, column
+    return None
+
+
+def _first_filled_column(rows: list[list[str]]) -> int:
+    def first_filled(cells: list[str]) -> int:
+        return next(column for column, cell in enumerate(cells) if cell.strip())
+
+    return min(map(first_filled, rows), default=0)
+
+
+def _check_not_ids(rows: list[list[str]], column: int, file: str) -> None:
+    """Ids are not names, and there is no way to tell which other column holds the names."""
     # Titles and single columns have nothing beside them.
-    cells = [row[column].strip() for row in rows if "".join(row[column + 1 :]).strip()]
+    cells = [row[column].strip() for row in rows if not _is_blank(row[column + 1 :])]
+    if not cells:
+        return
     body = cells[1:] or cells  # the first may be a heading
     ids = [cell for cell in body if _ID.fullmatch(cell)]
-    if cells and (_ID_HEADING.fullmatch(cells[0]) or len(ids) >= 0.9 * len(body)):
+    if _ID_HEADING.fullmatch(cells[0]) or len(ids) >= _MIN_ID_SHARE * len(body):
         raise DataError(
             f"{file}: column {column + 1} holds ids such as {excerpt(body[0])}; "
             "say which column holds the names by giving it the heading 'name'"
         )
-    return column
-
-
-def _delimiter(text: str, file: str) -> str:
-    """A spreadsheet quotes only its own delimiter, so a single column may hold the others bare."""
-    lines = _QUOTED.sub("_", text).split("\n")
-    rows = [line for line in lines if line.strip()]
-    for mark in "\t;,":
-        if all(mark in row for row in rows):
-            return mark
-    bare = "\n".join(rows)
-    # Rows of unequal width. In a name a mark is followed by a space, or lies within a number.
-    for mark in "\t;,":
-        if mark != "," and 2 * bare.count(mark) < len(rows):
-            continue
-        in_names = len(re.findall(rf"{mark} |(?<=\d){mark}\d", bare))
-        if bare.count(mark) > in_names > 0:
-            raise DataError(
-                f"{place(file, count_line_ends(text[: text.index(mark)]) + 1)}: cannot tell whether {mark!r} "
-                "separates columns; quote the names that hold it, or save the names as .txt"
-            )
-        if bare.count(mark) > in_names:
-            return mark
-    return "\t"

@@ -10,6 +10,8 @@ from nerwin.errors import ConfigError
 from nerwin.files import STANDARD_STREAM, copies_of_output, replacing
 from nerwin.io.input_files import find_files, is_zipped
 
+_GZIP_LEVEL = 6  # the default of the gzip command
+
 
 def check_writable(path: str) -> None:
     """Refuse an output before any work is spent on it."""
@@ -18,17 +20,20 @@ def check_writable(path: str) -> None:
         raise ConfigError(f"{path}: is a folder; name a file to write")
     if not target.parent.is_dir():
         raise ConfigError(f"{path}: cannot be written: there is no folder {target.parent}")
-    needed = [target] if target.exists() else []
-    if target.is_file() or not needed:  # its draft is written beside it
-        needed.append(target.resolve().parent)
-    if not all(os.access(one, os.W_OK) for one in needed):
+    must_be_writable = []
+    if target.exists():
+        must_be_writable.append(target)
+    if target.is_file() or not target.exists():  # a temporary file is written beside it
+        must_be_writable.append(target.resolve().parent)
+    if not all(os.access(one, os.W_OK) for one in must_be_writable):
         raise ConfigError(f"{path}: cannot be written: permission denied")
 
 
 def check_not_input(output: str, inputs: Iterable[str]) -> None:
-    """`inputs` may name folders."""
-    for file in copies_of_output(output, find_files(inputs)):
-        name = "standard input" if file == STANDARD_STREAM else file
+    """Refuse an output that would replace an input. `inputs` may name folders."""
+    copies = copies_of_output(output, find_files(inputs))
+    if copies:
+        name = "standard input" if copies[0] == STANDARD_STREAM else copies[0]
         raise ConfigError(f"{name}: is both an input and the output; name another output")
 
 
@@ -41,7 +46,8 @@ def writing(path: str) -> Iterator[BufferedIOBase]:
             return
         from gzip import GzipFile
 
-        with GzipFile("", "wb", 6, stream, mtime=0) as zipped:
+        # With no name and no time in the header, the same text always gives the same file.
+        with GzipFile(filename="", mode="wb", compresslevel=_GZIP_LEVEL, fileobj=stream, mtime=0) as zipped:
             yield zipped
 
 

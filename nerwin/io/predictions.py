@@ -1,6 +1,6 @@
-"""Another system's tags, lined up with the gold ones."""
+"""Reads another system's tags, and aligns them with the gold ones."""
 
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from nerwin.io.columns import ColumnFile, read_column_file
 from nerwin.io.columns.layout import count
 from nerwin.io.corpora import is_annotated
 
-_ENOUGH_SPANS = 20  # to tell a scheme from mistakes in another
+# Predictions are clearly in a scheme if they have so many spans, and under this share is illegal in it.
+_ENOUGH_SPANS = 20
+_MAX_ILLEGAL_SHARE = 0.1
+_NOT_IN_GOLD = -1
 
 
 class Comparison(NamedTuple):
@@ -29,80 +32,119 @@ def read_predictions(
     path: str, gold_path: str | None, encoding: str, layout: LayoutOptions, strict: bool
 ) -> Comparison:
     """Without a gold file, the last two columns are gold and predicted. With one, `layout` is its layout."""
-    if path == gold_path == STANDARD_STREAM:
-        raise ConfigError("only one of the gold file and the predictions can be standard input")
-    for file in filter(is_annotated, (path, gold_path or "")):
-        raise ConfigError(
-            f"{file}: predictions are compared in columns; run `nerwin convert --to conll` on it"
-        )
+    _check_paths(path, gold_path)
     if gold_path is None:
-        files, warnings = [read_column_file(path, encoding, layout, "both")], []
+        gold_file = read_column_file(path, encoding, layout, "both")
+        predicted_file = gold_file
+        summaries = [gold_file.summary]
+        warnings = []
     else:
-        tags_only = LayoutOptions(scheme=layout.scheme, tag_names=layout.tag_names)
-        files = [
-            read_column_file(gold_path, encoding, layout, "gold"),
-            read_column_file(path, encoding, tags_only, "predicted"),
-        ]
-        _check_lengths(*files)
-        warnings = _changed_tokens(*files)
-    gold, predicted = files[0].taggings[0], files[-1].taggings[-1]
-    summaries = [file.summary for file in files]
-    if gold.spans.names and predicted.spans.names and not {*gold.spans.names} & {*predicted.spans.names}:
+        gold_file = read_column_file(gold_path, encoding, layout, "gold")
+        tag_options = LayoutOptions(scheme=layout.scheme, tag_names=layout.tag_names)
+        predicted_file = read_column_file(path, encoding, tag_options, "predicted")
+        _check_same_sentences(gold_file, predicted_file)
+        summaries = [gold_file.summary, predicted_file.summary]
+        warnings = _changed_token_warnings(gold_file, predicted_file)
+
+    gold = gold_file.taggings[0]
+    predicted = predicted_file.taggings[-1]
+    gold_types = set(gold.spans.names)
+    if gold_types and predicted.spans.names and gold_types.isdisjoint(predicted.spans.names):
         warnings.append(f"{path}: none of the predicted types is among the gold ones")
     if strict:
         predicted.scheme = _intended_scheme(predicted, gold.scheme)
         summaries.append(f"strict: gold entities must be legal {gold.name}, predicted ones {predicted.name}")
-    ours, theirs = (tagging.strict_spans() if strict else tagging.spans for tagging in (gold, predicted))
-    return Comparison(files[0].corpus(ours), theirs, summaries, warnings, _has_words(files[0]))
-
-
-def _intended_scheme(predicted: Tagging, gold: str) -> str:
-    """The gold file's, unless the predictions are plainly in another: all I- is usually bad IOB2, not IO."""
-    illegal = predicted.illegal()
-    plainly = len(illegal) >= _ENOUGH_SPANS and 10 * illegal.sum() < len(illegal)
-    marks_more = gold not in CLOSING_SCHEMES and (gold != "iob2" or predicted.scheme in CLOSING_SCHEMES)
-    return predicted.scheme if plainly or marks_more or predicted.scheme == "bare" else gold
-
-
-def _check_lengths(gold: ColumnFile, predicted: ColumnFile) -> None:
-    ours, theirs = gold.tokens.sentence_bounds, predicted.tokens.sentence_bounds
-    if np.array_equal(ours, theirs):
-        return
-    shared = min(len(ours), len(theirs))
-    if not len(differing := np.flatnonzero(ours[:shared] != theirs[:shared])):
-        longer, shorter = (gold, predicted) if len(ours) > shared else (predicted, gold)
-        raise DataError(
-            f"{place(longer.path, int(longer.lines[ours[shared - 1]]))}: this sentence is missing from "
-            f"{shorter.path}, which ends after {count(shared - 1, 'sentence')}"
-        )
-    sentence = differing[0] - 1
-    start, gold_end, end = ours[sentence], ours[sentence + 1], theirs[sentence + 1]
-    pairs = zip(gold.tokens.words(start, gold_end), predicted.tokens.words(start, end))
-    unlike = [at for at, (one, other) in enumerate(pairs, start) if one != other]
-    first = unlike[0] if unlike and _has_words(predicted) else min(gold_end, end)
-
-    def line(file: ColumnFile, end: int) -> str:
-        return place(file.path, int(file.lines[min(first, end - 1)]) + (first == end))
-
-    raise DataError(
-        f"{line(predicted, end)}: differs from {line(gold, gold_end)}; its sentence has "
-        f"{count(end - start, 'token')}, the gold one {gold_end - start}; predict for the gold file's tokens"
+    gold_spans = gold.strict_spans() if strict else gold.spans
+    predicted_spans = predicted.strict_spans() if strict else predicted.spans
+    return Comparison(
+        gold_file.corpus(gold_spans), predicted_spans, summaries, warnings, _has_words(gold_file)
     )
+
+
+def _check_paths(path: str, gold_path: str | None) -> None:
+    if path == gold_path == STANDARD_STREAM:
+        raise ConfigError("only one of the gold file and the predictions can be standard input")
+    for file in (path, gold_path):
+        if file and is_annotated(file):
+            raise ConfigError(
+                f"{file}: predictions are compared in columns; run `nerwin convert --to conll` on it"
+            )
+
+
+def _intended_scheme(predicted: Tagging, gold_scheme: str) -> str:
+    """The gold file's scheme, unless the predictions are clearly in another.
+
+    A few predictions with only I- tags are usually bad IOB2, not good IO.
+    """
+    is_illegal = predicted.illegal()
+    is_clear = len(is_illegal) >= _ENOUGH_SPANS and is_illegal.mean() < _MAX_ILLEGAL_SHARE
+    if is_clear or predicted.scheme == "bare":
+        return predicted.scheme
+    if gold_scheme in CLOSING_SCHEMES:
+        return gold_scheme
+    if gold_scheme == "iob2" and predicted.scheme not in CLOSING_SCHEMES:
+        return gold_scheme
+    return predicted.scheme  # it may have prefixes that the gold scheme lacks
 
 
 def _has_words(file: ColumnFile) -> bool:
     return file.layout.token not in file.layout.tags
 
 
-def _changed_tokens(gold: ColumnFile, predicted: ColumnFile) -> list[str]:
-    known = gold.tokens.vocab.ids
-    as_gold = np.array([known.get(word, -1) for word in predicted.tokens.vocab.words])
-    changed = np.flatnonzero(as_gold[predicted.tokens.ids] != gold.tokens.ids)
-    if not len(changed) or not _has_words(predicted):
+def _check_same_sentences(gold: ColumnFile, predicted: ColumnFile) -> None:
+    """Refuses files whose sentences differ in number or in length."""
+    gold_bounds = gold.tokens.sentence_bounds
+    predicted_bounds = predicted.tokens.sentence_bounds
+    if np.array_equal(gold_bounds, predicted_bounds):
+        return
+    shared = min(gold.tokens.sentence_count, predicted.tokens.sentence_count)
+    differing = np.flatnonzero(gold_bounds[1 : shared + 1] != predicted_bounds[1 : shared + 1])
+    if len(differing):
+        _refuse_sentence(gold, predicted, int(differing[0]))
+
+    shorter, longer = sorted((gold, predicted), key=lambda file: file.tokens.sentence_count)
+    line = int(longer.lines[gold_bounds[shared]])
+    raise DataError(
+        f"{place(longer.path, line)}: this sentence is missing from {shorter.path}, "
+        f"which ends after {count(shared, 'sentence')}"
+    )
+
+
+def _refuse_sentence(gold: ColumnFile, predicted: ColumnFile, sentence: int) -> NoReturn:
+    """Names the first token at which the two versions of a sentence differ."""
+    start = gold.tokens.sentence_bounds[sentence]
+    gold_end = gold.tokens.sentence_bounds[sentence + 1]
+    predicted_end = predicted.tokens.sentence_bounds[sentence + 1]
+    position = min(gold_end, predicted_end)
+    if _has_words(predicted):
+        pairs = zip(gold.tokens.words(start, gold_end), predicted.tokens.words(start, predicted_end))
+        differing = (index for index, (one, other) in enumerate(pairs, start) if one != other)
+        position = next(differing, position)
+
+    def place_in(file: ColumnFile, end: int) -> str:
+        if position == end:  # the sentence is over, so name the line after it
+            return place(file.path, int(file.lines[end - 1]) + 1)
+        return place(file.path, int(file.lines[position]))
+
+    raise DataError(
+        f"{place_in(predicted, predicted_end)}: differs from {place_in(gold, gold_end)}; "
+        f"its sentence has {count(predicted_end - start, 'token')}, the gold one {gold_end - start}; "
+        "predict for the gold file's tokens"
+    )
+
+
+def _changed_token_warnings(gold: ColumnFile, predicted: ColumnFile) -> list[str]:
+    if not _has_words(predicted):
+        return []
+    gold_ids = gold.tokens.vocab.ids
+    to_gold_id = np.array([gold_ids.get(word, _NOT_IN_GOLD) for word in predicted.tokens.vocab.words])
+    changed = np.flatnonzero(to_gold_id[predicted.tokens.ids] != gold.tokens.ids)
+    if not len(changed):
         return []
     first = changed[0]
-    new, old = (excerpt(file.tokens.words(first, first + 1)[0]) for file in (predicted, gold))
+    predicted_word = excerpt(predicted.tokens.words(first, first + 1)[0])
+    gold_word = excerpt(gold.tokens.words(first, first + 1)[0])
     return [
-        f"{place(predicted.path, int(predicted.lines[first]))}: {new} is {old} in {gold.path}; "
-        f"{count(len(changed), 'token')} changed in all, and scored by position"
+        f"{place(predicted.path, int(predicted.lines[first]))}: {predicted_word} is {gold_word} in "
+        f"{gold.path}; {count(len(changed), 'token')} changed in all, and scored by position"
     ]

@@ -10,7 +10,7 @@ import numpy as np
 from nerwin.data.corpus import Corpus, locations
 from nerwin.data.schemes import SCHEMES, touching
 from nerwin.errors import DataError, excerpt, place
-from nerwin.io.columns.rows import SENTENCE_END
+from nerwin.io.columns.parser import SENTENCE_END
 from nerwin.io.columns.tags import OUTSIDE_TAGS, has_prefix
 from nerwin.io.json_values import encode_json
 from nerwin.io.reading import Problem

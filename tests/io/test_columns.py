@@ -128,7 +128,7 @@ def test_any_layout_however_saved_gives_the_clean_result(read, layout):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_the_result_does_not_depend_on_where_pieces_end(read, monkeypatch, layout):
+def test_the_result_does_not_depend_on_where_chunks_end(read, monkeypatch, layout):
     text = LAYOUTS[layout].replace("\n", "\r\n")
     whole = read(text)
     monkeypatch.setattr(input_files, "READ_BYTES", 5)
@@ -150,7 +150,7 @@ def test_any_tokens_survive_a_spreadsheet(tmp_path_factory, sentences):
     assert content(read_corpus([str(path)]))[0] == sentences
 
 
-def test_one_line_reports_the_layout_and_what_was_mended(read):
+def test_one_line_reports_the_layout_and_what_was_fixed(read):
     reading = read("# a note\nAda NN B-NP B-PER\nof IN B-PP 0\nOslo NN B-NP I-LOC\nBo NN B-NP B-PER\n")
     assert reading.summaries == [
         "a.txt: 4 space-separated columns, tokens in 1, tags in 4 (not 3), IOB2; 4 tokens, 1 sentence; "
@@ -302,7 +302,7 @@ def test_nltk_corpora_in_folders_and_zip_files(tmp_path, monkeypatch):
         read_corpus(["nltk:conll2002/esp.train"])
 
 
-def test_streams_are_cut_only_between_passages(tmp_path, monkeypatch):
+def test_streams_are_split_only_between_context_blocks(tmp_path, monkeypatch):
     sizes = [3, 150, 64, 1, 200]
     (tmp_path / "a").write_text("".join("-DOCSTART-\n" + "one\ntwo\n\n" * size for size in sizes))
     monkeypatch.setattr(input_files, "READ_BYTES", 100)

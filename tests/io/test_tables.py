@@ -1,4 +1,4 @@
-"""Lines and CSV rows, however they are saved and in whatever pieces they arrive."""
+"""Lines and CSV rows, however they are saved and in whatever chunks they arrive."""
 
 import csv
 import io
@@ -17,21 +17,21 @@ from nerwin.io.tables import cell
 CLEAN = [{"id": "1", "text": "Hi, Ada; bye"}, {"id": "2", "text": 'a "b"\nc'}]
 
 
-def pieces(text, size):
+def chunks(text, size):
     return [text[at : at + size] for at in range(0, len(text), size)]
 
 
 def read_table(text, size=1000, name="t.csv"):
-    found = table_parts.table_parts(name, pieces(text, size), "text")
+    found = table_parts.table_parts(name, chunks(text, size), "text")
     return Documents.of(Block("csv", list(found), 0), "text")
 
 
 def read_lines(text, size):
-    return Documents.of(Block("lines", list(parts.line_parts("t", pieces(text, size))), 0), "text")
+    return Documents.of(Block("lines", list(parts.line_parts("t", chunks(text, size))), 0), "text")
 
 
 @given(st.text("ab\r\n\u2028\f"), st.integers(1, 9))
-def test_lines_are_the_same_in_any_pieces(text, size):
+def test_lines_are_the_same_in_any_chunks(text, size):
     expected = [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
     documents = read_lines(text, size)
     assert (documents.texts, documents.lines) == (expected, list(range(1, len(expected) + 1)))
@@ -60,7 +60,7 @@ def test_any_cells_are_read_back(texts, delimiter, quoting, size):
 
 
 @given(st.text('a ,"\r\n'), st.integers(1, 9))
-def test_broken_rows_are_read_alike_in_any_pieces(body, size):
+def test_broken_rows_are_read_alike_in_any_chunks(body, size):
     whole, pieced = read_table("id,text\n" + body, 10_000), read_table("id,text\n" + body, size)
     assert (pieced.fields, pieced.lines) == (whole.fields, whole.lines)
     assert sorted(pieced.problems) == sorted(whole.problems)
@@ -170,7 +170,7 @@ def test_a_single_column_of_plain_tsv_keeps_its_quotes():
 
 
 @given(st.lists(st.sampled_from(["a", "\t", '"', "\n", "\n1\t", '\n1\t"'])).map("".join), st.integers(1, 9))
-def test_tsv_is_read_alike_in_any_pieces(body, size):
+def test_tsv_is_read_alike_in_any_chunks(body, size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(table_parts, "QUOTING_SAMPLE", 8)
         whole, pieced = read_table("id\ttext\n" + body, 10_000), read_table("id\ttext\n" + body, size)

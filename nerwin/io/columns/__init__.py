@@ -1,6 +1,14 @@
-"""Column files: a token a line, with its tag and perhaps more, as in CoNLL or a spreadsheet."""
+"""Column files: one token a line, with its tag and perhaps more, as in CoNLL or a spreadsheet.
 
-from nerwin.io.columns.labelled import ColumnFile, read_column_file, read_columns
+A file is read in four steps:
+
+1. `grid` splits text into rows and cells.
+2. `detect` finds the file's `layout` from a `sample` of its first rows and a `profile` of each column.
+3. `parser` sorts the rows into tokens, comments and sentence breaks.
+4. `reader` collects a whole corpus and reads its `tags`, or `stream` gives blocks of tokens to tag.
+"""
+
+from nerwin.io.columns.reader import ColumnFile, read_column_file, read_columns
 from nerwin.io.columns.stream import ColumnBlock, stream_columns
 
 __all__ = ["ColumnBlock", "ColumnFile", "read_column_file", "read_columns", "stream_columns"]

@@ -1,122 +1,174 @@
-"""Gives each column of a sample its part: tokens, tags, sentence ids or none."""
+"""Decides which columns of a sample hold the tokens, the tags, and the ids of sentences and documents."""
 
-from itertools import chain, product
-from typing import NoReturn
+from itertools import product
+from typing import NamedTuple, NoReturn
 
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import DataError, place
-from nerwin.io.columns.decorations import find_decoration
-from nerwin.io.columns.layout import Layout, Wanted, count
+from nerwin.io.columns.layout import Layout, Wanted, count, find_decoration
 from nerwin.io.columns.profile import DOCUMENT_NAME, SENTENCE_NAME, TAG_NAME, TOKEN_NAMES, Profile
 from nerwin.io.columns.sample import Sample
 from nerwin.io.columns.tags import attributes_fault, has_attributes, named_tags
 
 _CONLLU_COLUMNS = 10
+_MAX_SHOWN_COLUMNS = 8
+_FEW_ROWS = 50  # in so few, any pattern can be chance
+_WORDS_PER_PART_OF_SPEECH = 4  # a column of words has at least so many times more distinct values
+_MIN_PARTS_OF_SPEECH = 3
 
 
-class Chooser:
-    def __init__(self, sample: Sample, path: str, options: LayoutOptions) -> None:
-        self.sample, self.path, self.options = sample, path, options
+class _IdColumns(NamedTuple):
+    document: Profile | None
+    sentence: Profile | None
+    first_index: str | None = None  # set if `sentence` numbers the tokens: the number of each first token
+
+
+class ColumnChooser:
+    """The user's options come first, then the header's names, then what the cells look like."""
+
+    def __init__(self, sample: Sample, path: str, options: LayoutOptions, wanted: Wanted) -> None:
+        self.sample = sample
+        self.path = path
+        self.options = options
+        self.wanted = wanted
         self.columns = sample.columns
-        self.token = self._given(options.token_column)
-        if self.token is None:
-            named = [column for column in self.columns if column.name in TOKEN_NAMES]
-            named.sort(key=lambda column: not column.holds_words)
-            self.token = named[0] if named else None
+        self.known_token = self._given(options.token_column) or self._named_token()
 
-    def layout(self, wanted: Wanted) -> Layout:
-        sample, candidates = self.sample, self._tag_candidates(wanted)
-        tags = self._tags(candidates, wanted)
-        rest = [column for column in self.columns if column not in candidates + tags]
-        token = self.token or self._token(rest or [c for c in self.columns if c not in tags], tags, wanted)
-        if 2 * token.counts[""] > len(token.cells):
-            self._refuse(f"column {token.number + 1}, of the tokens, is mostly empty", "--token-column")
-        if token.holds_sentences and not self.options.token_column:
-            fault = f"column {token.number + 1} holds sentences, not a token a row"
-            if words := [column for column in rest if column.holds_words and not column.holds_sentences]:
-                self._refuse(fault, "--token-column", words)
-            raise DataError(f"{self._place()}: {fault}; a column file has each token on a row of its own")
-        rest = [column for column in rest if column is not token]
-        document = next((column for column in rest if DOCUMENT_NAME.fullmatch(column.name)), None)
-        sentence, first_index = self._sentence([column for column in rest if column is not document])
-        if restarting := self._restarting_ids(rest, document):
-            document, sentence = restarting
-            first_index = None
-        used = [column.number for column in (token, *tags, sentence, document) if column]
-        if wanted == "tokens":  # whose tags may be left empty
-            used = [column.number for column in (token, sentence, document) if column]
+    def layout(self) -> Layout:
+        sample = self.sample
+        candidates = self._tag_candidates()
+        tags = self._choose_tags(candidates)
+        others = [column for column in self.columns if column not in candidates + tags]
+        token = self.known_token or self._choose_token(others, tags)
+        self._check_token(token, others)
+        ids = self._choose_ids([column for column in others if column is not token])
+
+        required = [token, ids.sentence, ids.document]
+        if self.wanted != "tokens":  # a file to be tagged may leave its tags empty
+            required += tags
+        last_required = max(column.number for column in required if column)
+        quoted = sample.quoted
+        if quoted is None:  # no quote so far, but a header suggests that a spreadsheet wrote the file
+            quoted = bool(sample.names) and sample.separator != " "
+        seen_tags = set(named_tags(self.options))
+        for column in tags:
+            seen_tags.update(column.counts)
+
         return Layout(
             separator=sample.separator,
-            quoted=bool(sample.names) and sample.separator != " " if sample.quoted is None else sample.quoted,
+            quoted=quoted,
             skip_lines=sample.skip_lines,
-            width=max(sample.width, max(used) + 1),
+            width=max(sample.width, last_required + 1),
             max_width=sample.max_width,
             token=token.number,
             tags=tuple(column.number for column in tags),
             other_tags=tuple(column.number for column in candidates if column not in (token, *tags)),
-            sentence=sentence.number if sentence else None,
-            first_index=first_index,
-            document=document.number if document else None,
-            seen_tags=frozenset(chain(named_tags(self.options), *(column.counts for column in tags))),
+            sentence=ids.sentence.number if ids.sentence else None,
+            first_index=ids.first_index,
+            document=ids.document.number if ids.document else None,
+            seen_tags=frozenset(seen_tags),
             header=sample.header,
             word_ids=sample.word_ids,
             decoration=find_decoration(token.cells),
         )
 
-    def _place(self, row: int = 0) -> str:
-        return place(self.path, int(self.sample.grid.lines[self.sample.regular[row]]))
+    def _given(self, number: int | None) -> Profile | None:
+        """The column that an option names, counted from 1."""
+        if not number:
+            return None
+        if number > len(self.columns):
+            raise DataError(f"{self.path}: has {count(len(self.columns), 'column')}, so no column {number}")
+        return self.columns[number - 1]
 
-    def _refuse(self, what: str, flag: str, columns: list[Profile] | None = None) -> NoReturn:
-        shown = ", ".join(map(str, (columns or self.columns)[:8]))
-        key = flag[2:].replace("-", "_")
+    def _place(self, regular_row: int = 0) -> str:
+        row = self.sample.regular[regular_row]
+        return place(self.path, int(self.sample.grid.lines[row]))
+
+    def _refuse(self, fault: str, flag: str, candidates: list[Profile] | None = None) -> NoReturn:
+        """Shows the columns, and asks the user to decide with this flag."""
+        noun = "candidates" if candidates else "columns"
+        columns = candidates or self.columns
+        shown = ", ".join(map(str, columns[:_MAX_SHOWN_COLUMNS]))
+        key = flag.removeprefix("--").replace("-", "_")
         line = int(self.sample.grid.lines[self.sample.rows[0]])
         raise DataError(
-            f"{place(self.path, line)}: {what}; the {'candidates' if columns else 'columns'} are {shown}; "
+            f"{place(self.path, line)}: {fault}; the {noun} are {shown}; "
             f"say which with {flag} or data.layout.{key}"
         )
 
-    def _given(self, number: int | None) -> Profile | None:
-        if number and number > len(self.columns):
-            raise DataError(f"{self.path}: has {count(len(self.columns), 'column')}, so no column {number}")
-        return self.columns[number - 1] if number else None
+    # Tags
 
-    def _tag_candidates(self, wanted: Wanted) -> list[Profile]:
-        columns = [column for column in self.columns if column is not self.token]
-        if numbers := named_tags(self.options):
-            coded = [c for c in columns if 2 * sum(c.counts[number] for number in numbers) > len(c.cells)]
-            if coded := [c for c in coded if not c.numbers_tokens and not SENTENCE_NAME.fullmatch(c.name)]:
-                return coded
+    def _tag_candidates(self) -> list[Profile]:
+        columns = [column for column in self.columns if column is not self.known_token]
+        numeric = [column for column in columns if self._holds_numeric_tags(column)]
+        if numeric:
+            return numeric
         found = [column for column in columns if column.holds_tags]
         if len(found) == len(self.columns) > 1:  # the tokens of a tiny file can look like tags
             return found[1:]
-        found = [column for column in found if column.marked or column.counts["O"]] or found
-        found = found or [column for column in columns if TAG_NAME.fullmatch(column.name)]
-        if not found and wanted != "tokens" and len(self.columns) > 1:
-            return [column for column in columns if column.may_hold_tags][-1:]
-        return found
+        if found:
+            clearest = [column for column in found if column.prefixed_count or column.counts["O"]]
+            return clearest or found
+        named = [column for column in columns if TAG_NAME.fullmatch(column.name)]
+        if named or self.wanted == "tokens" or len(self.columns) <= 1:
+            return named
+        possible = [column for column in columns if column.may_hold_tags]
+        return possible[-1:]
 
-    def _tags(self, candidates: list[Profile], wanted: Wanted) -> list[Profile]:
+    def _holds_numeric_tags(self, column: Profile) -> bool:
+        """Whether most cells are numbers that the user has named, and are not ids."""
+        named_cells = sum(column.counts[number] for number in named_tags(self.options))
+        if named_cells <= column.row_count / 2:
+            return False
+        return not column.numbers_tokens and not SENTENCE_NAME.fullmatch(column.name)
+
+    def _choose_tags(self, candidates: list[Profile]) -> list[Profile]:
         given = self._given(self.options.tag_column)
-        if given and given is self.token:
+        if given and given is self.known_token:
             raise DataError(
                 f"{self.path}: column {given.number + 1} cannot hold both the tokens and the tags"
             )
-        if wanted == "both":
-            written = self.columns[: self.sample.width]
-            pair = [given, written[-1]] if given else written[-2:]
-            if len(set(pair)) < 2 or not all(c is given or c in candidates or c.holds_tags for c in pair):
-                raise DataError(
-                    f"{self.path}: its last two columns are not gold and predicted tags; "
-                    "give the gold file too: nerwin eval GOLD --predictions FILE"
-                )
-            return pair
+        if self.wanted == "both":
+            return self._gold_and_predicted(given, candidates)
         if given:
             return [given]
-        if wanted == "tokens":
+        if self.wanted == "tokens":
             return candidates[-1:] if len(self.columns) > 1 else []
         if not candidates:
             self._refuse_untagged()
-        return candidates[-1:] if wanted == "predicted" else [self._gold(candidates)]
+        if self.wanted == "predicted":
+            return [candidates[-1]]
+        return [self._gold(candidates)]
+
+    def _gold_and_predicted(self, given: Profile | None, candidates: list[Profile]) -> list[Profile]:
+        """The last two columns, as conlleval takes them, unless the user has named the gold one."""
+        filled = self.columns[: self.sample.width]
+        pair = [given, filled[-1]] if given else filled[-2:]
+        are_tags = all(column is given or column in candidates or column.holds_tags for column in pair)
+        if len(set(pair)) < 2 or not are_tags:
+            raise DataError(
+                f"{self.path}: its last two columns are not gold and predicted tags; "
+                "give the gold file too: nerwin eval GOLD --predictions FILE"
+            )
+        return pair
+
+    def _gold(self, candidates: list[Profile]) -> Profile:
+        """The first column of tags, if the others are phrases, nested entities or predictions."""
+        without_phrases = [column for column in candidates if not column.holds_phrases]
+        candidates = without_phrases or candidates
+        named = [column for column in candidates if TAG_NAME.fullmatch(column.name)]
+        candidates = named or candidates
+
+        first, *others = candidates
+        # Any column lies inside one that covers most of the text, so there that shows nothing.
+        covers_most = first.is_dense and first.row_count > _FEW_ROWS
+        for other in others:
+            shares_types = bool(first.types & other.types)
+            lies_inside = all(outer != "O" or inner == "O" for outer, inner in zip(first.cells, other.cells))
+            is_nested = lies_inside and not covers_most
+            if not shares_types and not is_nested:
+                self._refuse("cannot tell which column holds the tags", "--tag-column", candidates)
+        return first
 
     def _refuse_untagged(self) -> NoReturn:
         last = self.columns[-1]
@@ -129,65 +181,103 @@ class Chooser:
             self._refuse("found no tags but numbers, which need names such as O,B-PER,I-PER", "--tag-names")
         self._refuse("found no column of tags such as O and B-PER", "--tag-column")
 
-    def _gold(self, candidates: list[Profile]) -> Profile:
-        """Of several columns of tags, the first, if the others are phrases, nested tags or predictions."""
-        candidates = [column for column in candidates if not column.holds_phrases] or candidates
-        candidates = [column for column in candidates if TAG_NAME.fullmatch(column.name)] or candidates
-        first = candidates[0]
-        for other in candidates[1:]:
-            nested = all(outer != "O" or inner == "O" for outer, inner in zip(first.cells, other.cells))
-            large = len(first.cells) > 50
-            if not (first.types & other.types or (nested and not (first.is_dense and large))):
-                self._refuse("cannot tell which column holds the tags", "--tag-column", candidates)
-        return first
+    # Tokens
 
-    def _token(self, columns: list[Profile], tags: list[Profile], wanted: Wanted) -> Profile:
+    def _named_token(self) -> Profile | None:
+        named = [column for column in self.columns if column.name in TOKEN_NAMES]
+        return max(named, key=lambda column: column.holds_words, default=None)
+
+    def _choose_token(self, others: list[Profile], tags: list[Profile]) -> Profile:
+        """`others` are the columns that do not look like tags."""
+        columns = others or [column for column in self.columns if column not in tags]
         columns = [column for column in columns if not SENTENCE_NAME.fullmatch(column.name)]
-        if not columns and wanted in ("predicted", "both"):
-            return tags[0]
+        if not columns and self.wanted in ("predicted", "both"):
+            return tags[0]  # a file of tags alone
+
         words = [column for column in columns if column.holds_words and not column.id_changes]
         if not words and len(columns) > 1:
-            words = [column for column in columns if column.lettered and not column.id_changes][:1]
-        words = [column for column in words if column.name == "text"] or words or columns
-        # Parts of speech before the tokens would be far fewer than they are.
-        if not words or (len(words) > 1 and max(len(c.counts) for c in words) > 4 * len(words[0].counts) > 8):
-            self._refuse("cannot tell which column holds the tokens", "--token-column", words)
-        return words[0]
+            with_letters = [column for column in columns if column.lettered_count and not column.id_changes]
+            words = with_letters[:1]
+        named_text = [column for column in words if column.name == "text"]
+        candidates = named_text or words or columns
+        if not candidates or _starts_with_parts_of_speech(candidates):
+            self._refuse("cannot tell which column holds the tokens", "--token-column", candidates)
+        return candidates[0]
 
-    def _restarting_ids(
-        self, columns: list[Profile], document: Profile | None
-    ) -> tuple[Profile, Profile] | None:
-        """The columns of documents and of sentences, where sentence ids begin again in each document."""
-        if self.options.sentence_column is not None:
-            named = [column for column in columns if column.number + 1 == self.options.sentence_column]
-        else:
-            named = [column for column in columns if SENTENCE_NAME.fullmatch(column.name)]
-        if not named and (self.sample.breaks or self.options.sentence_column is not None):
-            return None
-        groups = [document] if document else [column for column in columns if column not in named]
-        for group, ids in product(groups, named or columns):
-            starts = group.run_starts
-            if not ids.restarts_at(starts):
-                continue
-            falls = any(ids.cells[row - 1] != ids.cells[row] for row in starts)
-            # Each document may be one sentence, but in a few rows any column can come in runs.
-            never_rises = len(ids.counts) == 1 and len(starts) > 1 and len(ids.cells) > 50
-            if falls or (named and never_rises):
-                return group, ids
-        return None
+    def _check_token(self, token: Profile, others: list[Profile]) -> None:
+        if token.counts[""] > token.row_count / 2:
+            self._refuse(f"column {token.number + 1}, of the tokens, is mostly empty", "--token-column")
+        if token.holds_sentences and not self.options.token_column:
+            fault = f"column {token.number + 1} holds sentences, not a token a row"
+            words = [column for column in others if column.holds_words and not column.holds_sentences]
+            if words:
+                self._refuse(fault, "--token-column", words)
+            raise DataError(f"{self._place()}: {fault}; a column file has each token on a row of its own")
 
-    def _sentence(self, columns: list[Profile]) -> tuple[Profile | None, str | None]:
+    # Ids of sentences and documents
+
+    def _choose_ids(self, columns: list[Profile]) -> _IdColumns:
+        document = next((column for column in columns if DOCUMENT_NAME.fullmatch(column.name)), None)
+        sentence, first_index = self._choose_sentence([one for one in columns if one is not document])
+        return self._restarting_ids(columns, document) or _IdColumns(document, sentence, first_index)
+
+    def _choose_sentence(self, columns: list[Profile]) -> tuple[Profile | None, str | None]:
+        """The column that shows where sentences start, and its first number if it numbers the tokens."""
         if self.options.sentence_column is not None:
             return self._given(self.options.sentence_column), None
-        if named := [column for column in columns if SENTENCE_NAME.fullmatch(column.name)]:
-            return max(named, key=lambda column: len(column.id_changes)), None
+        named = [column for column in columns if SENTENCE_NAME.fullmatch(column.name)]
+        if named:
+            return _with_most_ids(named), None
+
         breaks = self.sample.breaks
-        # An id that blank lines keep interrupting is a document's, not a sentence's.
-        ids = [c for c in columns if c.id_changes and len(breaks - {*c.id_changes}) <= len(c.id_changes) // 2]
-        index = next((column for column in columns if not breaks and column.numbers_tokens), None)
-        if index and index.counts[index.cells[0]] > max((len(c.id_changes) + 1 for c in ids), default=0):
-            return index, index.cells[0]
-        ids = [
-            column for column in ids if {*column.id_changes} != breaks and not breaks > {*column.id_changes}
-        ]
-        return max(ids, key=lambda column: len(column.id_changes), default=None), None
+        ids = [column for column in columns if _may_hold_sentence_ids(column, breaks)]
+        if not breaks:
+            index = next((column for column in columns if column.numbers_tokens), None)
+            most_ids = max((len(column.id_changes) + 1 for column in ids), default=0)
+            if index and index.counts[index.cells[0]] > most_ids:
+                return index, index.cells[0]
+        # Ids that change only at blank lines add nothing.
+        informative = [column for column in ids if not breaks.issuperset(column.id_changes)]
+        return _with_most_ids(informative), None
+
+    def _restarting_ids(self, columns: list[Profile], document: Profile | None) -> _IdColumns | None:
+        """The columns of documents and of sentences, if sentence ids begin again in each document."""
+        given = self.options.sentence_column
+        if given is None:
+            named = [column for column in columns if SENTENCE_NAME.fullmatch(column.name)]
+        else:
+            named = [column for column in columns if column.number + 1 == given]
+        if not named and (self.sample.breaks or given is not None):
+            return None
+
+        document_candidates = [document] if document else [one for one in columns if one not in named]
+        sentence_candidates = named or columns
+        for documents, sentences in product(document_candidates, sentence_candidates):
+            starts = documents.run_starts
+            if not sentences.restarts_at(starts):
+                continue
+            falls_back = any(sentences.cells[row - 1] != sentences.cells[row] for row in starts)
+            # Each document may be one sentence, but in a few rows any column can come in runs.
+            never_rises = len(sentences.counts) == 1 and len(starts) > 1 and sentences.row_count > _FEW_ROWS
+            if falls_back or (named and never_rises):
+                return _IdColumns(documents, sentences)
+        return None
+
+
+def _starts_with_parts_of_speech(columns: list[Profile]) -> bool:
+    """Whether the first column has far fewer distinct values than another, and so may not be the words."""
+    first_values = len(columns[0].counts)
+    most_values = max(len(column.counts) for column in columns)
+    return first_values >= _MIN_PARTS_OF_SPEECH and most_values > _WORDS_PER_PART_OF_SPEECH * first_values
+
+
+def _may_hold_sentence_ids(column: Profile, breaks: set[int]) -> bool:
+    """An id that blank lines keep interrupting is a document's, not a sentence's."""
+    if not column.id_changes:
+        return False
+    interruptions = breaks.difference(column.id_changes)
+    return len(interruptions) <= len(column.id_changes) // 2
+
+
+def _with_most_ids(columns: list[Profile]) -> Profile | None:
+    return max(columns, key=lambda column: len(column.id_changes), default=None)

@@ -1,75 +1,142 @@
-"""Finds a column file's layout from its first lines."""
+"""Opens a column file and finds its layout from its first lines."""
 
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
+from typing import NamedTuple
 
 from nerwin.data.layout_options import SEPARATORS, LayoutOptions
 from nerwin.errors import DataError
-from nerwin.io.columns.choose import Chooser
-from nerwin.io.columns.grid import MAX_LINE_CHARACTERS, check_line_length
+from nerwin.files import NLTK_PREFIX
+from nerwin.io.columns.choose import ColumnChooser
+from nerwin.io.columns.grid import MAX_LINE_CHARACTERS, check_line_length, chunks_with_line_feeds
 from nerwin.io.columns.layout import Layout, Wanted
 from nerwin.io.columns.sample import SAMPLE_ROWS, Sample, is_quoted
+from nerwin.io.delimiters import read_declaration
+from nerwin.io.input_files import read_chunks
 
-_ROW = re.compile(r"^[ \t]*+[^#\s].*+\n", re.MULTILINE)
+_SEPARATORS_BY_PREFERENCE = ("\t", ";", ",", " ")
+_ROW = re.compile(r"^[ \t]*+[^#\s].*+\n", re.MULTILINE)  # neither blank nor a comment
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:')
 _BRAT_ENTITY = re.compile(r"^T\d+\t\S+ \d+ \d+(;\d+ \d+)*\t", re.MULTILINE)
+_BRAT_SEARCH_CHARACTERS = 10_000
+# A separator is worth trying if it occurs once for every four rows, or this often in all.
+_ROWS_PER_SEPARATOR = 4
+_ENOUGH_SEPARATORS = 100
+_CHECKED_FIRST_CELLS = 99
+
+
+def read_text(path: str, encoding: str) -> Iterator[str]:
+    """The chunks of a file on disk or in NLTK's data, with every line end as a line feed."""
+    if path.startswith(NLTK_PREFIX):
+        from nerwin.io.nltk_data import read_nltk_chunks
+
+        return chunks_with_line_feeds(read_nltk_chunks(path))
+    return chunks_with_line_feeds(read_chunks(path, encoding))
 
 
 def find_layout(
-    pieces: Iterator[str], path: str, options: LayoutOptions, wanted: Wanted
+    chunks: Iterator[str], path: str, options: LayoutOptions, wanted: Wanted
 ) -> tuple[Layout | None, Iterator[str]]:
-    """The layout, or None if the file has no tokens, and all of the pieces again."""
-    head, end, rows = "", 0, 0
-    for piece in pieces:
-        head += piece
-        for row in islice(_ROW.finditer(head, end), SAMPLE_ROWS - rows):
-            end, rows = row.end(), rows + 1
-        if rows == SAMPLE_ROWS or len(head) > 2 * MAX_LINE_CHARACTERS:
-            check_line_length(len(head) - head.rfind("\n"), path, head.count("\n") + 1)
-            if not rows:
+    """The layout, or None if the file has no tokens; and all of the chunks again."""
+    head, sample_end = _read_head(chunks, path)
+    _refuse_other_formats(head, path)
+    text = head[:sample_end].removesuffix("\n") + "\n"
+    whole_lines = head[: head.rfind("\n") + 1]
+    sample = _best_sample(text, whole_lines, options)
+    all_chunks = chain([head], chunks)
+    if not len(sample.rows):
+        return None, all_chunks
+    return ColumnChooser(sample, path, options, wanted).layout(), all_chunks
+
+
+def _read_head(chunks: Iterator[str], path: str) -> tuple[str, int]:
+    """Reads enough chunks for a sample. Returns their text, and where the sample ends in it."""
+    head = ""
+    sample_end = 0
+    row_count = 0
+    for chunk in chunks:
+        head += chunk
+        for row in islice(_ROW.finditer(head, sample_end), SAMPLE_ROWS - row_count):
+            sample_end = row.end()
+            row_count += 1
+        if row_count == SAMPLE_ROWS or len(head) > 2 * MAX_LINE_CHARACTERS:
+            last_line_length = len(head) - head.rfind("\n")
+            check_line_length(last_line_length, path, head.count("\n") + 1)
+            if not row_count:
                 raise DataError(f"{path}: has no token in its first {len(head):,} characters")
-            break
-    else:
-        end = len(head)
-    if re.match(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:', head):
+            return head, sample_end
+    return head, len(head)
+
+
+def _refuse_other_formats(head: str, path: str) -> None:
+    if _JSON_START.match(head):
         raise DataError(
             f"{path}: is JSON, not columns; name it .json or .jsonl, or give its kind with --from"
         )
-    if _BRAT_ENTITY.search(head, 0, 10_000):
+    if _BRAT_ENTITY.search(head, 0, _BRAT_SEARCH_CHARACTERS):
         raise DataError(
             f"{path}: holds BRAT's standoff annotations, which cannot be read; convert them to columns, "
             "or to JSONL with 'text' and 'entities'"
         )
-    sample = _best_sample(head[:end].removesuffix("\n") + "\n", head[: head.rfind("\n") + 1], options, wanted)
-    layout = Chooser(sample, path, options).layout(wanted) if len(sample.rows) else None
-    return layout, chain([head], pieces)
 
 
-def _best_sample(text: str, more_text: str, options: LayoutOptions, wanted: Wanted) -> Sample:
-    """The first separator that parts tokens from tags in every row, else the one that does best."""
-    separators = [SEPARATORS[options.separator]] if options.separator else ["\t", ";", ",", " "]
-    skip_lines = options.skip_lines
-    if declared := re.match(r'"?sep=([\t;,])"?[\t;, ]*\n', text):
-        separators = separators if options.separator else [declared[1]]
-        text = text[declared.end() - 1 :]
-    best: tuple[tuple[bool, bool, float], Sample] | None = None
+class _Fit(NamedTuple):
+    """How well a separator splits a sample. Fits compare field by field."""
+
+    finds_tags: bool
+    is_usable: bool
+    regularity: float
+
+
+_PERFECT_FIT = _Fit(finds_tags=True, is_usable=True, regularity=1.0)
+
+
+def _best_sample(text: str, whole_lines: str, options: LayoutOptions) -> Sample:
+    """The sample for the first separator that splits every row into tokens and tags, else for the best.
+
+    `whole_lines` is all that has been read so far. It often goes on past `text`, and shows more quotes.
+    """
+    declared, below = read_declaration(text)
+    is_declared = declared in ("\t", ";", ",")
+    if is_declared:
+        text = "\n" + below  # the blank line keeps the line numbers
+    if options.separator:
+        separators = [SEPARATORS[options.separator]]
+    elif declared and is_declared:
+        separators = [declared]
+    else:
+        separators = _likely_separators(text)
+
+    quote_evidence = max(text, whole_lines, key=len)
+    tried = []
     for separator in separators:
-        if 4 * text.count(separator) < min(len(_ROW.findall(text)), 400) and separator != separators[-1]:
-            continue
-        sample = Sample(text, separator, is_quoted(max(text, more_text, key=len), separator), skip_lines)
-        sample.skip_lines = max(sample.skip_lines, bool(declared))
-        labelled = bool(sample.names) or any(column.holds_tags for column in sample.columns)
-        # `EU NNP<TAB>B-ORG` is three columns, not a token with a space in it.
-        parted = sample.max_width > 1 and not (
-            separator == "\t"
-            and sample.width == 2
-            and all(" " in cell for cell in sample.columns[0].cells[:99])
-        )
-        usable = parted and (sample.width > 1 or labelled) and sample.regularity > 0.5
-        merit = (usable and labelled, usable or separator == " ", sample.regularity)
-        if best is None or merit > best[0]:
-            best = merit, sample
-        if merit == (True, True, 1.0) or (sample.names and not len(sample.rows)):
+        sample = Sample(text, separator, is_quoted(quote_evidence, separator), options.skip_lines)
+        if is_declared:
+            sample.skip_lines = max(sample.skip_lines, 1)
+        is_only_a_header = sample.names and not len(sample.rows)
+        if is_only_a_header or _fit(sample) == _PERFECT_FIT:
             return sample
-    assert best is not None
-    return best[1]
+        tried.append(sample)
+    return max(tried, key=_fit)
+
+
+def _likely_separators(text: str) -> list[str]:
+    """A space is always among them, because it also reads a file of one column."""
+    row_count = len(_ROW.findall(text))
+    needed = min(row_count / _ROWS_PER_SEPARATOR, _ENOUGH_SEPARATORS)
+    return [one for one in _SEPARATORS_BY_PREFERENCE if one == " " or text.count(one) >= needed]
+
+
+def _fit(sample: Sample) -> _Fit:
+    is_labelled = bool(sample.names) or any(column.holds_tags for column in sample.columns)
+    is_split = sample.max_width > 1 and not _mixes_tabs_and_spaces(sample)
+    is_usable = is_split and (sample.width > 1 or is_labelled) and sample.regularity > 0.5
+    return _Fit(is_usable and is_labelled, is_usable or sample.separator == " ", sample.regularity)
+
+
+def _mixes_tabs_and_spaces(sample: Sample) -> bool:
+    """`EU NNP<TAB>B-ORG` is three columns, not a token with a space in it."""
+    if sample.separator != "\t" or sample.width != 2:
+        return False
+    return all(" " in cell for cell in sample.columns[0].cells[:_CHECKED_FIRST_CELLS])

@@ -1,4 +1,7 @@
-"""Cuts lines into cells with array operations, so that only the wanted columns become strings."""
+"""Splits lines into cells with array operations, so that only the wanted columns become strings.
+
+Cells travel *packed*: in UTF-8, each followed by a zero byte, which no text holds.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -12,22 +15,133 @@ from nerwin.io.input_files import with_line_feeds
 MAX_LINE_CHARACTERS = 1 << 21
 MAX_QUOTED_CHARACTERS = 1 << 15  # a spreadsheet's own limit on a cell
 
-_TALL_CELLS_IN_A_ROW = 8  # cells with line breaks; stray quotes must not hold back every row
-_FEED, _SPACE, _TAB = b"\n \t"
+_MAX_MULTILINE_CELLS = 8  # in one row; stray quotes must not hold back every row
+_LINE_FEED = ord("\n")
+_SPACE = ord(" ")
+_TAB = ord("\t")
 # Bytes that UTF-8 never uses stand for the separators and line feeds inside quoted cells.
-_HIDDEN_SEPARATOR, _HIDDEN_FEED = b"\xff", b"\xfe"
+_HIDDEN_SEPARATOR = b"\xff"
+_HIDDEN_LINE_FEED = b"\xfe"
 
 
-def pieces_with_line_feeds(pieces: Iterable[str]) -> Iterator[str]:
-    """The pieces with each CRLF or CR as a line feed."""
-    after_return = False
-    for piece in pieces:
-        text = piece.removeprefix("\n") if after_return else piece
-        after_return = piece.endswith("\r")
-        yield with_line_feeds(text)
+class Grid:
+    """Whole lines as rows of cells, without their quotes and the spaces around them.
+
+    Attributes:
+        raw: the text in UTF-8, with quotes removed. `data` is the same bytes as an array.
+        starts, ends: (cells,) where each cell lies in `raw`.
+        bounds: (rows + 1,) the index of each row's first cell.
+        row_ends: (rows,) where each row's line feed lies in `raw`.
+        widths: (rows,) the number of cells in each row.
+        filled: (rows,) the same, without the empty cells at the row's end.
+        lines: (rows,) the line of the file on which each row starts.
+    """
+
+    def __init__(self, text: str, separator: str, quoted: bool, first_line: int = 1) -> None:
+        self.raw = text.encode("utf-8", "surrogatepass")
+        if quoted and '"' in text:
+            self.raw = _unquote(self.raw, separator)
+        self.data = np.frombuffer(self.raw, np.uint8)
+        self._unhide = bytes.maketrans(_HIDDEN_SEPARATOR + _HIDDEN_LINE_FEED, separator.encode() + b"\n")
+        self.row_ends = np.flatnonzero(self.data == _LINE_FEED)
+        if separator == " ":
+            self.starts, self.ends, self.bounds = self._split_at_spaces()
+        else:
+            self.starts, self.ends, self.bounds = self._split_at(ord(separator))
+        self.widths = np.diff(self.bounds)
+        self.filled = self._filled_widths()
+        self.lines = self._line_numbers(first_line)
+
+    def _split_at_spaces(self) -> tuple[Ints, Ints, Ints]:
+        """Any run of spaces and tabs is one separator, so no cell is empty."""
+        in_cell = (self.data != _SPACE) & (self.data != _TAB) & (self.data != _LINE_FEED)
+        edges = np.flatnonzero(np.diff(in_cell, prepend=False))
+        starts = edges[0::2]
+        ends = edges[1::2]
+        bounds = np.append(0, np.searchsorted(starts, self.row_ends))
+        return starts, ends, bounds
+
+    def _split_at(self, separator: int) -> tuple[Ints, Ints, Ints]:
+        data = self.data
+        ends = np.flatnonzero((data == separator) | (data == _LINE_FEED))
+        starts = np.append(0, ends + 1)[:-1]
+        last_cells = np.flatnonzero(data[ends] == _LINE_FEED)
+        bounds = np.append(0, last_cells + 1)
+
+        is_padding = data == _SPACE
+        if separator != _TAB:
+            is_padding |= data == _TAB
+        padded = np.flatnonzero(is_padding[starts] | is_padding[ends - 1])
+        if len(padded):
+            # Move each edge inwards to the nearest byte that is not padding.
+            kept = np.append(-1, np.flatnonzero(~is_padding))
+            starts[padded] = kept[np.searchsorted(kept, starts[padded])]
+            last_kept = kept[np.searchsorted(kept, ends[padded]) - 1]
+            ends[padded] = np.maximum(last_kept + 1, starts[padded])
+        return starts, ends, bounds
+
+    def _filled_widths(self) -> Ints:
+        is_empty = self.starts == self.ends
+        if not is_empty.any():
+            return self.widths
+        first_cells = self.bounds[:-1]
+        cells_so_far = np.where(is_empty, 0, np.arange(1, len(is_empty) + 1))
+        filled_ends = np.maximum.reduceat(cells_so_far, first_cells)
+        return np.maximum(filled_ends - first_cells, 0)
+
+    def _line_numbers(self, first_line: int) -> Ints:
+        lines = np.arange(first_line, first_line + len(self.row_ends))
+        if _HIDDEN_LINE_FEED in self.raw:
+            breaks_in_cells = np.flatnonzero(self.data == ord(_HIDDEN_LINE_FEED))
+            lines[1:] += np.searchsorted(breaks_in_cells, self.row_ends[:-1])
+        return lines
+
+    def sizes(self, rows: Ints, column: int) -> Ints:
+        """The length of each cell in bytes."""
+        cells = self.bounds[rows] + column
+        return self.ends[cells] - self.starts[cells]
+
+    def first_bytes(self, rows: Ints, column: int) -> Ints:
+        cells = self.bounds[rows] + column
+        return self.data[self.starts[cells]]
+
+    def pack(self, cells: Ints) -> bytes:
+        starts = self.starts[cells]
+        ends = self.ends[cells] + 1  # the byte after each cell becomes its zero
+        packed = self.data[ranges(starts, ends)]
+        packed_ends = bounds_of(ends - starts)[1:]
+        packed[packed_ends - 1] = 0
+        return packed.tobytes().translate(self._unhide)
+
+    def column(self, rows: Ints, column: int) -> list[str]:
+        return unpack(self.pack(self.bounds[rows] + column))
+
+    def row(self, row: int) -> list[str]:
+        """The row's cells, up to the last that is not empty."""
+        cells = self.bounds[row] + np.arange(self.filled[row])
+        return unpack(self.pack(cells))
+
+    def raw_row(self, row: int) -> bytes:
+        start = self.row_ends[row - 1] + 1 if row else 0
+        return self.raw[start : self.row_ends[row]]
+
+    def text(self, row: int) -> str:
+        return self.raw_row(row).translate(self._unhide).decode("utf-8", "surrogatepass")
+
+    def rows_matching(self, pattern: re.Pattern[bytes]) -> Ints:
+        """The row of each match."""
+        positions = [match.start() for match in pattern.finditer(self.raw)]
+        return np.searchsorted(self.row_ends, positions, "right")
+
+
+def unpack(packed: bytes) -> list[str]:
+    cells = packed.decode("utf-8", "surrogatepass").split("\0")
+    cells.pop()  # nothing follows the last zero
+    return cells
 
 
 def _opening_quote(separator: str) -> str:
+    """A pattern for a quote at the start of a cell, or after one space there."""
     # The quote comes first in the pattern because a search for a literal is many times faster.
     return rf'"(?:(?<![^{separator}\n]")|(?<=[{separator}\n] "))'
 
@@ -40,104 +154,55 @@ def quoted_cell(separator: str) -> str:
     return rf"{_opening_quote(separator)}({one_line}|{many_lines}){closing}"
 
 
-class Grid:
-    """Whole lines as rows of cells, without their quotes and the spaces around them."""
-
-    def __init__(self, text: str, separator: str, quoted: bool, first_line: int = 1) -> None:
-        raw, between = text.encode("utf-8", "surrogatepass"), separator.encode()
-        if quoted and '"' in text:
-            parts = re.split(quoted_cell(separator).encode(), raw)
-            inner = b"\0".join(parts[1::2]).replace(b'""', b'"')
-            hidden = inner.translate(bytes.maketrans(between + b"\n", _HIDDEN_SEPARATOR + _HIDDEN_FEED))
-            parts[1::2] = hidden.split(b"\0") if len(parts) > 1 else []
-            raw = b"".join(parts)
-        self.raw, self.data = raw, np.frombuffer(raw, np.uint8)
-        self._shown = bytes.maketrans(_HIDDEN_SEPARATOR + _HIDDEN_FEED, between + b"\n")
-        self.feeds = np.flatnonzero(self.data == _FEED)  # (rows,) where each row ends
-        self.starts, self.ends, self.bounds = self._words() if separator == " " else self._cells(between[0])
-        self.widths = self.filled = np.diff(self.bounds)  # `filled` leaves out empty cells at the end
-        if (empty := self.starts == self.ends).any():
-            last = np.maximum.reduceat(np.where(empty, 0, np.arange(1, len(empty) + 1)), self.bounds[:-1])
-            self.filled = np.maximum(last - self.bounds[:-1], 0)
-        self.lines = np.arange(first_line, first_line + len(self.feeds))
-        if _HIDDEN_FEED in raw:
-            self.lines[1:] += np.searchsorted(np.flatnonzero(self.data == _HIDDEN_FEED[0]), self.feeds[:-1])
-
-    def _words(self) -> tuple[Ints, Ints, Ints]:
-        solid = (self.data != _SPACE) & (self.data != _TAB) & (self.data != _FEED)
-        edges = np.flatnonzero(np.diff(solid, prepend=False))
-        starts = edges[0::2]
-        return starts, edges[1::2], np.append(0, np.searchsorted(starts, self.feeds))
-
-    def _cells(self, separator: int) -> tuple[Ints, Ints, Ints]:
-        data = self.data
-        ends = np.flatnonzero((data == separator) | (data == _FEED))
-        starts = np.append(0, ends + 1)[:-1]
-        bounds = np.append(0, np.flatnonzero(data[ends] == _FEED) + 1)
-        padding = (data == _SPACE) | ((data == _TAB) & (separator != _TAB))
-        if len(padded := np.flatnonzero(padding[starts] | padding[ends - 1])):
-            solid = np.append(-1, np.flatnonzero(~padding))
-            starts[padded] = solid[np.searchsorted(solid, starts[padded])]
-            ends[padded] = np.maximum(solid[np.searchsorted(solid, ends[padded]) - 1] + 1, starts[padded])
-        return starts, ends, bounds
-
-    def sizes(self, rows: Ints, column: int) -> Ints:
-        cells = self.bounds[rows] + column
-        return self.ends[cells] - self.starts[cells]
-
-    def initials(self, rows: Ints, column: int) -> Ints:
-        """The first byte of each cell."""
-        return self.data[self.starts[self.bounds[rows] + column]]
-
-    def pack(self, cells: Ints) -> bytes:
-        """The cells in UTF-8, each followed by a zero byte, which no text holds."""
-        starts, ends = self.starts[cells], self.ends[cells] + 1
-        packed = self.data[ranges(starts, ends)]
-        packed[bounds_of(ends - starts)[1:] - 1] = 0
-        return packed.tobytes().translate(self._shown)
-
-    def column(self, rows: Ints, column: int) -> list[str]:
-        return unpack(self.pack(self.bounds[rows] + column))
-
-    def row(self, row: int) -> list[str]:
-        return unpack(self.pack(self.bounds[row] + np.arange(self.filled[row])))
-
-    def raw_row(self, row: int) -> bytes:
-        start = self.feeds[row - 1] + 1 if row else 0
-        return self.raw[start : self.feeds[row]]
-
-    def text(self, row: int) -> str:
-        return self.raw_row(row).translate(self._shown).decode("utf-8", "surrogatepass")
-
-    def rows_matching(self, pattern: re.Pattern[bytes]) -> Ints:
-        return np.searchsorted(self.feeds, [match.start() for match in pattern.finditer(self.raw)], "right")
+def _unquote(raw: bytes, separator: str) -> bytes:
+    """Removes the quotes around cells, and hides the separators and line feeds inside those cells."""
+    parts = re.split(quoted_cell(separator).encode(), raw)  # the odd parts are the quoted cells
+    if len(parts) == 1:
+        return raw
+    hide = bytes.maketrans(separator.encode() + b"\n", _HIDDEN_SEPARATOR + _HIDDEN_LINE_FEED)
+    contents = b"\0".join(parts[1::2])
+    contents = contents.replace(b'""', b'"').translate(hide)
+    parts[1::2] = contents.split(b"\0")
+    return b"".join(parts)
 
 
-def unpack(packed: bytes) -> list[str]:
-    cells = packed.decode("utf-8", "surrogatepass").split("\0")
-    cells.pop()
-    return cells
+def chunks_with_line_feeds(chunks: Iterable[str]) -> Iterator[str]:
+    """The chunks of text with each CRLF or CR as a line feed, even where a CRLF spans two chunks."""
+    after_return = False
+    for chunk in chunks:
+        text = chunk.removeprefix("\n") if after_return else chunk
+        after_return = chunk.endswith("\r")
+        yield with_line_feeds(text)
 
 
-def grids(pieces: Iterable[str], separator: str, quoted: bool, path: str) -> Iterator[Grid]:
-    """A grid of the whole rows that have arrived, for each piece."""
-    unclosed = re.compile(rf'{_opening_quote(separator)}(?![{separator}\n])(?:[^"]++|"")*+\Z')
-    line, text = 1, ""
-    for piece in pieces:
-        text += piece
-        cut = text.rfind("\n") + 1
-        earliest = max(cut - MAX_QUOTED_CHARACTERS, 0)
-        for _ in range(_TALL_CELLS_IN_A_ROW):
-            if quoted and (cell := unclosed.search(text, earliest, cut)):
-                cut = text.rfind("\n", 0, cell.start()) + 1
-            else:
-                break
-        if cut:
-            yield Grid(text[:cut], separator, quoted, line)
-            line, text = line + text.count("\n", 0, cut), text[cut:]
+def grids(chunks: Iterable[str], separator: str, quoted: bool, path: str) -> Iterator[Grid]:
+    """For each chunk of text, a grid of the rows that it completes."""
+    line = 1
+    text = ""
+    for chunk in chunks:
+        text += chunk
+        end = text.rfind("\n") + 1
+        if quoted:
+            end = _before_open_cells(text, end, separator)
+        if end:
+            yield Grid(text[:end], separator, quoted, line)
+            line += text.count("\n", 0, end)
+            text = text[end:]
         check_line_length(len(text), path, line)
     if text:
         yield Grid(text.removesuffix("\n") + "\n", separator, quoted, line)
+
+
+def _before_open_cells(text: str, end: int, separator: str) -> int:
+    """Moves `end`, the end of a line, back to the start of its row if it lies inside a quoted cell."""
+    open_cell = re.compile(rf'{_opening_quote(separator)}(?![{separator}\n])(?:[^"]++|"")*+\Z')
+    earliest = max(end - MAX_QUOTED_CHARACTERS, 0)
+    for _ in range(_MAX_MULTILINE_CELLS):
+        cell = open_cell.search(text, earliest, end)
+        if not cell:
+            break
+        end = text.rfind("\n", 0, cell.start()) + 1
+    return end
 
 
 def check_line_length(characters: int, path: str, line: int) -> None:
