@@ -1,10 +1,10 @@
-"""What can go wrong through no fault of nerwin's. Each message is one line: where, what, what to do."""
+"""The errors that users can fix. Each message is one line: where, what, and what to do."""
 
 from collections.abc import Iterable
 
 
 class NerwinError(Exception):
-    """A run that failed for a reason that the user can mend."""
+    """A run that failed for a reason that the user can fix."""
 
     exit_status = 1
 
@@ -35,8 +35,8 @@ class ModelError(NerwinError):
     """A model file that is missing, damaged or not a model."""
 
 
-class DamagedModel(Exception):
-    """A part of a model file that nerwin would not have written. The loader turns it into a `ModelError`."""
+class DamagedModel(ModelError):
+    """A part of a model file that nerwin would not have written. The loader adds the path and advice."""
 
 
 class TrainingError(NerwinError):
@@ -44,7 +44,7 @@ class TrainingError(NerwinError):
 
 
 class NerwinWarning(UserWarning):
-    """Something that may make a result wrong or incomplete, though the run goes on."""
+    """Something that may make a result wrong or incomplete, although the run continues."""
 
 
 def place(file: str, line: int = 0) -> str:

@@ -100,7 +100,11 @@ def _callers_stack_level() -> int:
     """The `stacklevel` that attributes a warning to the line that called nerwin."""
     level = 0
     frame = inspect.currentframe()
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("nerwin", "logging"):
+    while frame:
+        module = frame.f_globals.get("__name__", "")
+        package, _, _ = module.partition(".")
+        if package not in ("nerwin", "logging"):
+            break
         frame = frame.f_back
         level += 1
     return level

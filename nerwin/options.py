@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import MISSING, dataclass, field
+from dataclasses import MISSING, Field, dataclass, field
 from typing import Any
 
 
@@ -32,15 +32,22 @@ class Rule:
 
     @property
     def limits(self) -> str:
-        """What `allows` asks, in words."""
+        """What `allows` requires, in words."""
         bounds = {"at least": self.minimum, "above": self.above, "at most": self.maximum, "below": self.below}
-        words = [f"{name} {bound:g}" for name, bound in bounds.items() if bound is not None]
-        return " and ".join(["odd"] * self.odd + words)
+        conditions = [f"{name} {bound:g}" for name, bound in bounds.items() if bound is not None]
+        if self.odd:
+            conditions.insert(0, "odd")
+        return " and ".join(conditions)
 
 
 def option(default: Any = MISSING, help: str = "", **limits: Any) -> Any:
     """A dataclass field with its `Rule`. Without a default it is required."""
     return field(default=default, metadata={"rule": Rule(help, **limits)})
+
+
+def rule_of(declared: Field[Any]) -> Rule:
+    """The rule of a field that `option` made."""
+    return declared.metadata["rule"]
 
 
 def name_of(choice: Any, table: Mapping[str, Any]) -> str:

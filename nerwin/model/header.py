@@ -1,105 +1,115 @@
-"""What the JSON in a model file may hold. Checksums show only that it is as somebody wrote it.
+"""What the JSON in a model file may hold, and how that of format 1 is brought up to date.
 
-A form is a type, a test, a list of one form, `{str: form}`, or the forms of named members.
+A checksum shows only that the header is as somebody wrote it, so every part is checked before it is used.
 """
 
-from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from nerwin.data.layout_options import LayoutOptions
-from nerwin.io.json_values import is_too_deep
+from nerwin.errors import DamagedModel
+from nerwin.model.json_forms import fits, is_count, nested_at_most, number, one_of, only, optional, sized
 from nerwin.model.network import ACTIVATIONS
+from nerwin.model.stages import STAGES
+from nerwin.options import Rule, rule_of
 from nerwin.tokenize.rules import LONGEST_KNOWN_WORD, TokenizerRules
 
-_MOST_TYPES, _MOST_TABLES, _LONGEST_NAME = 2000, 100, 1000  # far above what training writes
+# Each limit is far above what training writes.
+_MOST_TYPES = 2000
+_MOST_TABLES = 100
+_MOST_STAGES = 100
+_LONGEST_TYPE_NAME = 1000
+_DEEPEST_METADATA = 99
 
 
-def _fits(value: Any, form: Any) -> bool:
-    if isinstance(form, list):
-        return type(value) is list and all(_fits(item, form[0]) for item in value)
-    if isinstance(form, dict):
-        if type(value) is not dict:
-            return False
-        if str in form:
-            return all(_fits(item, form[str]) for item in value.values())
-        return all(_fits(value.get(name), own) for name, own in form.items())
-    return type(value) is form if isinstance(form, type) else bool(form(value))
+def _option_form(rule: Rule) -> Any:
+    if rule.minimum is not None:
+        return lambda value: is_count(value) and rule.allows(value)
+    return one_of(rule.choices) if rule.choices else str
 
 
-def _optional(form: Any) -> Callable[[Any], bool]:
-    return lambda value: value is None or _fits(value, form)
+def _is_relative_path(file: Any) -> bool:
+    """On Windows, an absolute path may name another machine."""
+    return type(file) is str and not Path(file).anchor
 
 
-def _number(low: float, high: float) -> Callable[[Any], bool]:
-    return lambda value: type(value) in (int, float) and low <= value <= high
+def _is_metadata(value: Any) -> bool:
+    return fits(value, _METADATA) and fits(value, nested_at_most(_DEEPEST_METADATA))
 
 
-def _short(form: Any, most: int) -> Callable[[Any], bool]:
-    return lambda value: _fits(value, form) and len(value) <= most
-
-
-def _is_count(value: Any) -> bool:
-    return type(value) is int and 0 <= value < 2**63
-
-
-def _is_layout(layout: Any) -> bool:
-    rules = {field.name: field.metadata["rule"] for field in fields(LayoutOptions)}
-
-    def allowed(name: str, value: Any) -> bool:
-        if rules[name].minimum is not None:
-            return _is_count(value) and rules[name].allows(value)
-        return type(value) is str and value in (rules[name].choices or [value])
-
-    return type(layout) is dict and all(name in rules and allowed(name, layout[name]) for name in layout)
-
-
-def _is_interval(value: Any) -> bool:
-    return _fits(value, [_number(0, 1)]) and len(value) == 2
-
-
-_FIGURE = _number(-1e300, 1e300)
-_PUNKT = {"abbreviations": [str], "collocations": [[str]], "starters": [str], "contexts": {str: _is_count}}
+_SHARE = number(0, 1)
+_LAYOUT = only({field.name: optional(_option_form(rule_of(field))) for field in fields(LayoutOptions)})
+_PUNKT = {"abbreviations": [str], "collocations": [[str]], "starters": [str], "contexts": {str: is_count}}
+_TOKENIZER_RULES = only(
+    {field.name: bool if field.type is bool else [str] for field in fields(TokenizerRules)}
+    | {"known_words": [sized(str, LONGEST_KNOWN_WORD)], "punkt": optional(only(_PUNKT))}
+)
 _SCORES = {
-    "labels": {str: dict.fromkeys(("support", "predicted", "correct"), _is_count)},
-    "f1_interval": _optional(_is_interval),
+    "labels": {str: {"support": is_count, "predicted": is_count, "correct": is_count}},
+    "f1_interval": optional(sized([_SHARE], shortest=2, longest=2)),
 }
-_CONTENT = {
-    "types": _short([_short(str, _LONGEST_NAME)], _MOST_TYPES),
-    "activation": lambda name: type(name) is str and name in ACTIVATIONS,
-    "steps": {str: _number(2**-40, 2**16)},
+# Only the keys that nerwin reads back. The others are just printed.
+_CONFIG = {
+    "data": optional({"encoding": optional(str), "layout": optional(_LAYOUT)}),
+    "embeddings": optional([{"source": str}]),
+    "gazetteers": optional({str: {"names": optional([str])}}),
+    "teacher": optional({"agreement": optional(_SHARE)}),
+}
+_METADATA = only(
+    {
+        "config": _CONFIG,
+        "data": {str: [_is_relative_path]},
+        "scores": {str: _SCORES},
+        "sizes": {str: is_count},
+        "epochs": [{"f1": _SHARE, "loss": number(-1e300, 1e300)}],
+        "zero_share": _SHARE,
+    }
+)
+_HEADER = {
+    "types": sized([sized(str, _LONGEST_TYPE_NAME)], _MOST_TYPES),
+    "activation": one_of(ACTIVATIONS),
+    "steps": {str: number(2**-40, 2**16)},  # the quantization step of each array of weights
     "cased": bool,
-    "tables": _short([{str: bool}], _MOST_TABLES),
-    "gazetteer": _optional([str]),
+    "tables": sized([only({"splits_words": bool, "cased": bool, "accented": bool})], _MOST_TABLES),
+    "gazetteer": optional([str]),
     "discarded_matches_block": bool,
     "clips_terms": bool,
-    "conventions": {field.name: bool if field.type is bool else [str] for field in fields(TokenizerRules)}
-    | {"known_words": [_short(str, LONGEST_KNOWN_WORD)], "punkt": _optional(_PUNKT)},
-    "stages": _short([{"name": str, "settings": dict}], _MOST_TABLES),
+    "conventions": _TOKENIZER_RULES,
+    "stages": sized([{"name": one_of(STAGES), "settings": dict}], _MOST_STAGES),  # each checks its settings
     "skips_blanks": bool,
     "fields": {str: str},
-    "record": {
-        "config": {
-            "data": _optional({"encoding": _optional(str), "layout": _optional(_is_layout)}),
-            "embeddings": _optional([{"source": str}]),
-            "gazetteers": _optional({str: {"names": _optional([str])}}),
-            "teacher": _optional({"agreement": _optional(_number(0, 1))}),
-        },
-        # On Windows, an absolute path may name another machine.
-        "data": {str: [lambda file: type(file) is str and not Path(file).anchor]},
-        "scores": {str: _SCORES},
-        "sizes": {str: _is_count},
-        "epochs": [{"f1": _number(0, 1), "loss": _FIGURE}],
-        "zero_share": _number(0, 1),
-    },
+    "record": _is_metadata,
+}
+# The parts that `from_format_1` reads. What it returns is checked like any other header.
+_FORMAT_1_HEADER = {
+    "conventions": dict,
+    "calibration": sized(list, shortest=2, longest=2),
+    "mention_weight": number(-1e300, 1e300),
 }
 
 
-def check_header(content: dict[str, Any]) -> None:
-    """A `ValueError` names the first part that nerwin would not have written."""
-    if is_too_deep(content):
-        raise ValueError("it is nested too deeply")
-    for name, form in _CONTENT.items():
-        if not _fits(content.get(name), form):
-            raise ValueError(f"its part {name!r} is not as nerwin writes it")
+def check_header(header: dict[str, Any]) -> None:
+    """Raises DamagedModel for the first part that nerwin would not have written."""
+    _check_parts(header, _HEADER)
+
+
+def _check_parts(header: dict[str, Any], forms: dict[str, Any]) -> None:
+    for name, form in forms.items():
+        if name not in header or not fits(header[name], form):
+            raise DamagedModel(f"its part {name!r} is not as nerwin writes it")
+
+
+def from_format_1(header: dict[str, Any]) -> dict[str, Any]:
+    """A format 2 header that gives the same tags. The arrays are the same in both formats."""
+    _check_parts(header, _FORMAT_1_HEADER)
+    header = dict(header)
+    slope, offset = header.pop("calibration")
+    header["stages"] = [
+        {"name": "mentions", "settings": {"weight": header.pop("mention_weight")}},
+        {"name": "confidence", "settings": {"slope": slope, "offset": offset}},
+    ]
+    # The default of each tokenizer rule that format 1 lacks is the behaviour that format 1 had.
+    header["conventions"] = TokenizerRules().to_json() | header["conventions"]
+    # Format 1 models were trained and scored with these faults, and their tags must not change.
+    return header | {"discarded_matches_block": True, "clips_terms": True, "skips_blanks": False}

@@ -1,12 +1,22 @@
-"""Saves and loads a model."""
+"""Saves and loads a model. Loading checks each part before it builds anything from it.
 
-import os
+header.py lists what the JSON holds. The arrays are:
+
+features                           the sorted keys of the features that have a row in `embedding`
+embedding, projection, W, b, U, c  the network's weights, quantized
+0.keys, 0.rows, 0.vectors, 1...    each table of pretrained vectors
+gazetteer.keys, gazetteer.kinds    the gazetteer, if there is one
+memory.*                           the training hashes
+stage0.*, stage1.*...              whatever each stage saves
+"""
+
 from copy import deepcopy
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nerwin.data.arrays import Arrays, Ints
 from nerwin.data.labels import LabelSet
@@ -15,169 +25,215 @@ from nerwin.features.featurizer import FIRST_FEATURE, Featurizer
 from nerwin.features.gazetteer import Gazetteer
 from nerwin.features.hashing import KeyIndex
 from nerwin.features.subwords import SubwordTable
-from nerwin.files import NLTK_PREFIX, STANDARD_STREAM
+from nerwin.files import STANDARD_STREAM
 from nerwin.model.container import check_replaceable, read_container, write_container
 from nerwin.model.header import check_header
 from nerwin.model.model import Model, ModelMetadata
 from nerwin.model.network import ModelOptions, Network
-from nerwin.model.paths import stored_path
+from nerwin.model.paths import loaded_path, stored_path
 from nerwin.model.quantization import from_steps, to_steps
 from nerwin.model.stages import STAGES
 from nerwin.model.stages.base import Stage
 from nerwin.model.training_hashes import TrainingHashes
-from nerwin.options import name_of
+from nerwin.options import name_of, rule_of
 from nerwin.tokenize.rules import TokenizerRules
+
+_START_OF_NAME = -1  # the gazetteer kind of a key that is not yet a whole name
 
 
 def save_model(model: Model, path: str) -> None:
-    """Write the model file. It replaces only another model, and that whole or not at all."""
+    """Writes the model file. It replaces only another model, and that whole or not at all."""
     if path != STANDARD_STREAM:
         check_replaceable(path)
-    featurizer, gazetteer = model.featurizer, model.featurizer.gazetteer
+    featurizer = model.featurizer
+    gazetteer = featurizer.gazetteer
     arrays: Arrays = {"features": featurizer.vocabulary.keys}
+
     steps = {}
     for name, weights in model.network.weights.items():
         arrays[name], steps[name] = to_steps(name, weights)
-    tables = [table.pack() for table in featurizer.tables]
-    arrays |= {f"{at}.{name}": array for at, (_, own) in enumerate(tables) for name, array in own.items()}
+
+    tables = []
+    for number, table in enumerate(featurizer.tables):
+        settings, table_arrays = table.pack()
+        tables.append(settings)
+        arrays |= _with_prefix(f"{number}.", table_arrays)
+
     if gazetteer:
         arrays |= {"gazetteer.keys": gazetteer.index.keys, "gazetteer.kinds": gazetteer.kinds}
-    arrays |= {f"memory.{name}": keys for name, keys in vars(model.hashes).items()}
+    arrays |= _with_prefix("memory.", vars(model.hashes))
+
     stages = []
-    for at, stage in enumerate(model.stages):
-        settings, own = stage.save()
+    for number, stage in enumerate(model.stages):
+        settings, stage_arrays = stage.save()
         stages.append({"name": name_of(stage, STAGES), "settings": settings})
-        arrays |= {f"stage{at}.{name}": array for name, array in own.items()}
-    folder = Path(path).resolve().parent
-    data = {
-        split: [stored_path(file, folder) for file in files] for split, files in model.metadata.data.items()
-    }
-    config = _without_inline_names(model.metadata.config)
-    content = {
+        arrays |= _with_prefix(f"stage{number}.", stage_arrays)
+
+    header = {
         "types": model.types,
         "activation": model.network.activation,
         "steps": steps,
         "cased": featurizer.cased,
-        "tables": [content for content, _ in tables],
-        "gazetteer": gazetteer and gazetteer.lists,
-        "discarded_matches_block": bool(gazetteer and gazetteer.discarded_matches_block),
+        "tables": tables,
+        "gazetteer": gazetteer.lists if gazetteer else None,
+        "discarded_matches_block": gazetteer.discarded_matches_block if gazetteer else False,
         "clips_terms": model.network.clips_terms,
         "conventions": model.rules.to_json(),
         "stages": stages,
         "skips_blanks": model.skips_blanks,
         "fields": model.fields,
-        "record": asdict(replace(model.metadata, config=config, data=data)),
+        "record": _stored_metadata(model.metadata, Path(path).resolve().parent),
     }
-    write_container(path, content, arrays)
+    write_container(path, header, arrays)
 
 
-def _without_inline_names(config: dict[str, Any]) -> dict[str, Any]:
-    """A gazetteer's names may be private, so a model file holds only their hashes and their number."""
-    config = deepcopy(config)
-    for name_list in (config.get("gazetteers") or {}).values():
-        if names := name_list.pop("names", None):
+def _stored_metadata(metadata: ModelMetadata, folder: Path) -> dict[str, Any]:
+    """The metadata without what may be private: absolute paths, and gazetteer names in clear text."""
+    data = {split: [stored_path(file, folder) for file in files] for split, files in metadata.data.items()}
+    config = deepcopy(metadata.config)
+    gazetteers = config.get("gazetteers") or {}
+    for name_list in gazetteers.values():
+        names = name_list.pop("names", None)
+        if names:
             name_list["name_count"] = len(names)
-    return config
+    return asdict(replace(metadata, config=config, data=data))
 
 
 def load_model(path: str) -> Model:
     try:
-        model = _assemble(*read_container(path))
-        _check(model)
-        folder = Path(path).resolve().parent
-        for files in model.metadata.data.values():
-            files[:] = [
-                file if file.startswith(NLTK_PREFIX) else os.path.normpath(folder / file) for file in files
-            ]
+        header, arrays = read_container(path)
+        check_header(header)
+        return _load_parts(header, arrays, Path(path).resolve().parent)
     except FileNotFoundError:
         raise ModelError(
             f"{path}: no such model; train one with `nerwin train`, or name it with --model"
         ) from None
     except OSError as error:
         raise ModelError(f"{path}: cannot be read: {error.strerror}") from None
-    except (
-        DamagedModel,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-    ) as error:
-        cause = error if type(error) in (DamagedModel, ValueError) else "its parts do not fit"
-        raise ModelError(f"{path}: the model is damaged ({cause}); copy it again or train it anew") from None
-    return model
+    except DamagedModel as error:
+        raise ModelError(f"{path}: the model is damaged ({error}); copy it again or retrain it") from None
 
 
-def _assemble(content: dict[str, Any], arrays: Arrays) -> Model:
-    check_header(content)
-    tables = [
-        SubwordTable.unpack(table, {name.removeprefix(f"{at}."): array for name, array in arrays.items()})
-        for at, table in enumerate(content["tables"])
-    ]
-    gazetteer = None
-    if content["gazetteer"]:
-        gazetteer = Gazetteer(
-            KeyIndex(arrays["gazetteer.keys"]),
-            arrays["gazetteer.kinds"],
-            content["gazetteer"],
-            content["discarded_matches_block"],
-        )
-    weights = {name: from_steps(arrays[name], step) for name, step in content["steps"].items()}
-    memory = {name.removeprefix("memory."): arrays[name] for name in arrays if "memory." in name}
+def _load_parts(header: dict[str, Any], arrays: Arrays, folder: Path) -> Model:
+    featurizer = Featurizer(
+        _key_index(arrays, "features"),
+        [_load_table(settings, f"{number}.", arrays) for number, settings in enumerate(header["tables"])],
+        _load_gazetteer(header, arrays),
+        header["cased"],
+    )
+    stages = [_load_stage(saved, f"stage{number}.", arrays) for number, saved in enumerate(header["stages"])]
     return Model(
-        types=content["types"],
-        featurizer=Featurizer(KeyIndex(arrays["features"]), tables, gazetteer, content["cased"]),
-        network=Network(weights, content["activation"], content["clips_terms"]),
-        rules=TokenizerRules.from_json(content["conventions"]),
-        stages=tuple(_load_stage(stage, f"stage{at}.", arrays) for at, stage in enumerate(content["stages"])),
-        skips_blanks=content["skips_blanks"],
-        fields=content["fields"],
-        metadata=ModelMetadata(**content["record"]),
-        hashes=TrainingHashes(**memory),
+        types=header["types"],
+        featurizer=featurizer,
+        network=_load_network(header, arrays, featurizer),
+        rules=TokenizerRules.from_json(header["conventions"]),
+        stages=tuple(stages),
+        skips_blanks=header["skips_blanks"],
+        fields=header["fields"],
+        metadata=_load_metadata(header["record"], folder),
+        hashes=_load_hashes(arrays),
     )
 
 
-def _load_stage(saved: dict[str, Any], prefix: str, arrays: Arrays) -> Stage:
-    own = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
-    return STAGES[saved["name"]].load(saved["settings"], own)
+def _load_table(settings: dict[str, Any], prefix: str, arrays: Arrays) -> SubwordTable:
+    index = _key_index(arrays, f"{prefix}keys")
+    _require(len(index) > 0, "a table of vectors is empty")
+    vectors = _array(arrays, f"{prefix}vectors", np.int8, axes=2)
+    rows = _values_of_keys(arrays, f"{prefix}rows", index, range(len(vectors)))
+    return SubwordTable(index, rows, vectors, **settings)
 
 
-def _check(model: Model) -> None:
-    """Whether the arrays fit the header and each other, so that the model can run."""
-    network, featurizer, gazetteer = model.network, model.featurizer, model.featurizer.gazetteer
-    labels, dimensions = len(LabelSet(model.types)), network.weights["projection"].shape[1]
-    width = labels if network.is_linear else len(network.weights["b"])
-    shapes = {
+def _load_gazetteer(header: dict[str, Any], arrays: Arrays) -> Gazetteer | None:
+    lists = header["gazetteer"]
+    if not lists:
+        return None
+    index = _key_index(arrays, "gazetteer.keys")
+    kinds = _values_of_keys(arrays, "gazetteer.kinds", index, range(_START_OF_NAME, len(lists)))
+    return Gazetteer(index, kinds, lists, header["discarded_matches_block"])
+
+
+def _load_network(header: dict[str, Any], arrays: Arrays, featurizer: Featurizer) -> Network:
+    steps = header["steps"]
+    _require(len(header["types"]) > 0, "it has no types")
+    _require(steps.keys() <= arrays.keys(), "an array of weights is missing")
+    _check_shapes({name: arrays[name] for name in steps}, featurizer, len(LabelSet(header["types"])))
+    weights = {name: from_steps(arrays[name], step) for name, step in steps.items()}
+    network = Network(weights, header["activation"], header["clips_terms"])
+    for field in fields(ModelOptions):
+        rule = rule_of(field)
+        if not rule.choices:
+            _require(rule.allows(getattr(network.options, field.name)), f"model.{field.name} is out of range")
+    return network
+
+
+def _check_shapes(weights: Arrays, featurizer: Featurizer, label_count: int) -> None:
+    """The weights must fit each other, the features and the labels. `Network` describes their shapes."""
+    _, dimensions = _array(weights, "embedding", np.integer, axes=2).shape
+    inputs, outputs = _array(weights, "W", np.integer, axes=2).shape
+    _require(dimensions > 0 and outputs > 0, "an array of weights is empty")
+    is_linear = "U" not in weights
+    width = label_count if is_linear else outputs
+    window = inputs // dimensions
+    expected = {
         "embedding": (FIRST_FEATURE + len(featurizer.vocabulary), dimensions),
         "projection": (featurizer.pretrained_dimensions, dimensions),
-        "W": (network.window * dimensions, width),
+        "W": (window * dimensions, width),
         "b": (width,),
-    } | ({} if network.is_linear else {"U": (width, labels), "c": (labels,)})
-    options = [
-        (field.metadata["rule"], getattr(network.options, field.name)) for field in fields(ModelOptions)
-    ]
-    fits = [
-        {name: weights.shape for name, weights in network.weights.items()} == shapes,
-        width > 0 and labels > 1 and all(rule.choices or rule.allows(value) for rule, value in options),
-        _is_sound(featurizer.vocabulary),
-        *(_indexes(table.rows, table.index, 0, len(table.vectors)) for table in featurizer.tables),
-        *(len(table.index) and _is(table.vectors, np.int8, 2) for table in featurizer.tables),
-        not gazetteer or _indexes(gazetteer.kinds, gazetteer.index, -1, len(gazetteer.lists)),
-        *(_is(keys, np.int32, 1) for keys in vars(model.hashes).values()),
-    ]
-    if not all(fits):
-        raise ValueError("its parts do not fit")
+    }
+    if not is_linear:
+        expected |= {"U": (width, label_count), "c": (label_count,)}
+    shapes = {name: array.shape for name, array in weights.items()}
+    _require(shapes == expected, "its weights have the wrong shapes")
 
 
-def _is(array: Ints, kind: type, dimensions: int) -> bool:
-    return array.dtype == kind and array.ndim == dimensions
+def _load_stage(saved: dict[str, Any], prefix: str, arrays: Arrays) -> Stage:
+    return STAGES[saved["name"]].load(saved["settings"], _without_prefix(prefix, arrays))
 
 
-def _is_sound(index: KeyIndex) -> bool:
-    return _is(index.keys, np.uint64, 1) and index.is_sound()
+def _load_metadata(stored: dict[str, Any], folder: Path) -> ModelMetadata:
+    data = {split: [loaded_path(file, folder) for file in files] for split, files in stored["data"].items()}
+    return replace(ModelMetadata(**stored), data=data)
 
 
-def _indexes(values: Ints, index: KeyIndex, low: int, high: int) -> bool:
-    fits = _is_sound(index) and _is(values, np.int32, 1) and len(values) == len(index)
-    return fits and bool(((low <= values) & (values < high)).all())
+def _load_hashes(arrays: Arrays) -> TrainingHashes:
+    hashes = _without_prefix("memory.", arrays)
+    known = {field.name for field in fields(TrainingHashes)}
+    _require(hashes.keys() <= known, "it has unknown training hashes")
+    return TrainingHashes(**{name: _array(hashes, name, np.int32) for name in hashes})
+
+
+def _key_index(arrays: Arrays, name: str) -> KeyIndex:
+    index = KeyIndex(_array(arrays, name, np.uint64))
+    _require(index.is_sound(), f"its array {name!r} does not hold sorted hashes")
+    return index
+
+
+def _values_of_keys(arrays: Arrays, name: str, index: KeyIndex, allowed: range) -> Ints:
+    """An array with one of the allowed values for each key of the index."""
+    values = _array(arrays, name, np.int32)
+    is_allowed = (allowed.start <= values) & (values < allowed.stop)
+    _require(len(values) == len(index), f"its array {name!r} has the wrong length")
+    _require(bool(is_allowed.all()), f"its array {name!r} has a value out of range")
+    return values
+
+
+def _array(arrays: Arrays, name: str, dtype: type, axes: int = 1) -> NDArray[Any]:
+    _require(name in arrays, f"its array {name!r} is missing")
+    array = arrays[name]
+    is_as_expected = np.issubdtype(array.dtype, dtype) and array.ndim == axes
+    _require(is_as_expected, f"its array {name!r} has the wrong type or shape")
+    return array
+
+
+def _require(condition: bool, fault: str) -> None:
+    if not condition:
+        raise DamagedModel(fault)
+
+
+def _with_prefix(prefix: str, arrays: Arrays) -> Arrays:
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def _without_prefix(prefix: str, arrays: Arrays) -> Arrays:
+    """The arrays whose names have the prefix, by the rest of their names."""
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

@@ -19,7 +19,7 @@ MOST_KEYS = 100_000  # of names, and of sentences
 
 
 class Recalled(NamedTuple):
-    """Both are false for an item outside the sample."""
+    """For each item, whether training had it. Both are false for an item outside the sample."""
 
     seen: Bools
     unseen: Bools
@@ -29,21 +29,22 @@ class Recalled(NamedTuple):
 class TrainingHashes:
     names: Ints = field(default_factory=lambda: np.zeros(0, np.int32))  # sorted, as are the others
     sentences: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
-    # Those of the sentences that had only a teacher's labels, or light or partial ones.
+    # The sentences whose labels were not trusted: a teacher's, of low weight, or for only some types.
     rough: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
 
     def __bool__(self) -> bool:
         return len(self.names) > 0 and len(self.sentences) > 0
 
     def extended(self, corpus: Corpus, trusted: Bools) -> "TrainingHashes":
-        """`trusted` is for each sentence."""
-        names, sentences = _keys(corpus)
-        rough = np.setdiff1d(_merged(self.rough, sentences[~trusted]), sentences[trusted])
+        """These hashes and those of the corpus. `trusted` says for each sentence whether its labels are."""
+        names, sentences = _hashes(corpus)
+        untrusted = _merged(self.rough, sentences[~trusted])
+        rough = np.setdiff1d(untrusted, sentences[trusted])
         return TrainingHashes(_merged(self.names, names), _merged(self.sentences, sentences), rough)
 
     def has_good_labels(self, tokens: Tokens) -> Bools:
         """For each sentence, whether training had trusted labels for it."""
-        _, keys = _keys(Corpus.of(tokens))
+        _, keys = _hashes(Corpus.of(tokens))
         return _look_up(self.sentences, keys).seen & ~np.isin(keys, self.rough)
 
     def share_seen(self, corpus: Corpus) -> float:
@@ -53,27 +54,39 @@ class TrainingHashes:
         lengths = np.diff(corpus.tokens.sentence_bounds)
         _, sentences = self.recall(corpus)
         seen = int(lengths[sentences.seen].sum())
-        return seen / max(seen + int(lengths[sentences.unseen].sum()), 1)
+        unseen = int(lengths[sentences.unseen].sum())
+        return seen / max(seen + unseen, 1)
 
     def recall(self, corpus: Corpus) -> tuple[Recalled, Recalled]:
-        """For the corpus's entities, and for its sentences."""
-        names, sentences = _keys(corpus)
+        """Which of the corpus's entities, and which of its sentences, were in the training data."""
+        names, sentences = _hashes(corpus)
         return _look_up(self.names, names), _look_up(self.sentences, sentences)
 
 
-def _keys(corpus: Corpus) -> tuple[Ints, Ints]:
-    tokens, (starts, ends, *_) = corpus.tokens, corpus.spans
-    words = (Strings(code_points(joined(tokens.vocab.words))).whole() >> np.uint64(32)).astype(np.uint32)
-    values = words.take(tokens.ids)
-    names = sequence_keys(values.take(ranges(starts, ends)), bounds_of(ends - starts))
-    return names.astype(np.int32), sequence_keys(values, tokens.sentence_bounds).astype(np.int32)
+def _hashes(corpus: Corpus) -> tuple[Ints, Ints]:
+    """A 32-bit hash of each entity's words, and one of each sentence's."""
+    tokens = corpus.tokens
+    spans = corpus.spans
+    word_hashes = Strings(code_points(joined(tokens.vocab.words))).whole()
+    upper_halves = (word_hashes >> np.uint64(32)).astype(np.uint32)
+    token_hashes = upper_halves.take(tokens.ids)
+    entity_token_hashes = token_hashes.take(ranges(spans.starts, spans.ends))
+    names = sequence_keys(entity_token_hashes, bounds_of(spans.ends - spans.starts))
+    sentences = sequence_keys(token_hashes, tokens.sentence_bounds)
+    return names.astype(np.int32), sentences.astype(np.int32)
 
 
 def _merged(kept: Ints, new: Ints) -> Ints:
+    """The smallest distinct hashes of both, in order."""
     keys = np.sort(np.concatenate([kept, new]))
-    return np.append(keys[:1], keys[1:][keys[1:] != keys[:-1]])[:MOST_KEYS]
+    is_first = np.ones(len(keys), bool)
+    is_first[1:] = keys[1:] != keys[:-1]
+    return keys[is_first][:MOST_KEYS]
 
 
 def _look_up(kept: Ints, wanted: Ints) -> Recalled:
     seen = kept.take(kept.searchsorted(wanted), mode="clip") == wanted
-    return Recalled(seen, ~seen & ((len(kept) < MOST_KEYS) | (wanted < kept[-1])))
+    if len(kept) < MOST_KEYS:
+        return Recalled(seen, ~seen)
+    is_in_sample = wanted < kept[-1]
+    return Recalled(seen, ~seen & is_in_sample)

@@ -10,8 +10,10 @@ from nerwin.model.serialization import load_model
 
 
 def model_report(path: str) -> dict[str, Any]:
+    """What `nerwin info --json` prints."""
     model = load_model(path)
-    record, featurizer = model.metadata, model.featurizer
+    metadata = model.metadata
+    featurizer = model.featurizer
     return {
         "file": path,
         "bytes": Path(path).stat().st_size,
@@ -20,11 +22,11 @@ def model_report(path: str) -> dict[str, Any]:
         "features": len(featurizer.vocabulary),
         "pretrained_vectors": sum(len(table.vectors) for table in featurizer.tables),
         "weights": sum(weights.size for weights in model.network.weights.values()),
-        "zero_share": record.zero_share,
-        "trained_on": record.sizes,
-        "scores": record.scores,
-        "epochs": record.epochs,
-        "config": record.config,
+        "zero_share": metadata.zero_share,
+        "trained_on": metadata.sizes,
+        "scores": metadata.scores,
+        "epochs": metadata.epochs,
+        "config": metadata.config,
     }
 
 
@@ -37,12 +39,15 @@ def interval_text(stored: dict[str, Any]) -> str | None:
 
 
 def score_lines(scores: dict[str, Any], config: dict[str, Any]) -> list[str]:
+    """A line for each stored score, and for a student one on its agreement with the teacher."""
     lines = []
     for split, stored in scores.items():
         summary = format_summary(split, Scores.from_json(stored))
         interval = interval_text(stored)
         lines.append(f"{summary}, {interval}" if interval else summary)
-    if (agreement := (config.get("teacher") or {}).get("agreement")) is not None:
+    teacher = config.get("teacher") or {}
+    agreement = teacher.get("agreement")
+    if agreement is not None:
         lines.append(f"agreement with the teacher on held-out text: {percent(agreement)}")
     return lines
 
@@ -50,16 +55,20 @@ def score_lines(scores: dict[str, Any], config: dict[str, Any]) -> list[str]:
 def format_model_report(report: dict[str, Any]) -> str:
     import yaml
 
-    pretrained = f", {report['pretrained_vectors']:,} pretrained vectors" * bool(report["pretrained_vectors"])
+    size = f"{report['features']:,} features, {report['weights']:,} weights"
+    if report["pretrained_vectors"]:
+        size += f", {report['pretrained_vectors']:,} pretrained vectors"
+    trained_on = ", ".join(f"{count:,} {name}" for name, count in report["trained_on"].items())
+    config = yaml.safe_dump(
+        {"config": report["config"]}, sort_keys=False, allow_unicode=True, default_flow_style=None
+    )
     lines = [
         f"{report['file']}: {report['bytes'] / 1e6:.1f} MB, format {report['format']}",
         f"labels: {', '.join(report['labels'])}",
-        f"size: {report['features']:,} features, {report['weights']:,} weights{pretrained}",
+        f"size: {size}",
         f"weights that are exactly zero: {report['zero_share']:.1%}",
-        "trained on: " + ", ".join(f"{count:,} {name}" for name, count in report["trained_on"].items()),
+        f"trained on: {trained_on}",
         *score_lines(report["scores"], report["config"]),
-        yaml.safe_dump(
-            {"config": report["config"]}, sort_keys=False, allow_unicode=True, default_flow_style=None
-        ),
+        config.rstrip(),
     ]
-    return "\n".join(lines).rstrip()
+    return "\n".join(lines)

@@ -5,6 +5,7 @@ import struct
 import subprocess
 import sys
 import zlib
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 
@@ -14,9 +15,9 @@ from conftest import ROOT
 
 import nerwin
 from nerwin.errors import ModelError, NerwinError
-from nerwin.model import container
+from nerwin.model import container, serialization
 from nerwin.model.container import FORMAT_VERSION, read_container, write_container
-from nerwin.model.migration import from_format_1
+from nerwin.model.header import from_format_1
 from nerwin.model.paths import check_not_model_or_corpus, found_again, stored_path
 from nerwin.tokenize.rules import TokenizerRules
 
@@ -78,8 +79,8 @@ def test_the_migration_fills_in_absent_tokenizer_rules():
 
 def test_a_stored_score_shows_its_interval(run, model_path):
     model = nerwin.load(model_path).model
-    model.metadata.data = {}
-    model.metadata.scores = {"cross-validated": model.metadata.scores["dev"] | {"f1_interval": [0.5, 0.75]}}
+    scores = {"cross-validated": model.metadata.scores["dev"] | {"f1_interval": [0.5, 0.75]}}
+    model = replace(model, metadata=replace(model.metadata, data={}, scores=scores))
     nerwin.Tagger(model).save("model.nerwin")
     assert "95% interval 50.00 to 75.00" in run("info").stdout
     result = run("eval")
@@ -93,7 +94,8 @@ def test_an_output_may_be_neither_a_model_nor_its_corpus(model_path, tmp_path):
         (tmp_path / name).write_text("Ada B-PER")
     os.link(tmp_path / "train.conll", tmp_path / "link")
     model = nerwin.load(model_path).model
-    model.metadata.data = {"train": [str(tmp_path / "train.conll")], "dev": [str(tmp_path / "dev")]}
+    data = {"train": [str(tmp_path / "train.conll")], "dev": [str(tmp_path / "dev")]}
+    model = replace(model, metadata=replace(model.metadata, data=data))
     with pytest.raises(NerwinError, match="is a nerwin model"):
         check_not_model_or_corpus(str(model_path), None)
     for name, split in [("train.conll", "train"), ("link", "train"), ("dev/a.conll", "dev")]:
@@ -267,3 +269,45 @@ def test_a_failed_save_leaves_the_old_model(model_path, tmp_path, monkeypatch):
     with pytest.raises(NerwinError, match="No space left"):
         nerwin.load(model_path).save(tmp_path / "m")
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("m", old)]
+
+
+def test_a_programming_error_is_not_reported_as_damage(model_path, monkeypatch):
+    def faulty(*_):
+        raise TypeError("a bug")
+
+    monkeypatch.setattr(serialization, "from_steps", faulty)
+    with pytest.raises(TypeError, match="a bug"):
+        nerwin.load(model_path)
+
+
+def variants(value):
+    """Copies of the JSON in which one member, at any depth, is absent, added or of another form."""
+    yield from (None, "x", -1, [], [[]], {}, {"x": {}})
+    if isinstance(value, dict):
+        yield value | {"extra": True}
+        for name in value:
+            yield {other: member for other, member in value.items() if other != name}
+            yield from (value | {name: variant} for variant in variants(value[name]))
+    elif isinstance(value, list) and value:
+        yield from ([variant, *value[1:]] for variant in variants(value[0]))
+
+
+def test_every_changed_part_loads_or_is_refused_as_damage(tmp_path, monkeypatch):
+    content, arrays = read_container(str(SAVED / "format-1.nerwin"))
+    content["record"] |= {"config": {}, "scores": {}}  # these are large, and NONSENSE covers them
+    changes = [(variant, arrays) for variant in variants(content)]
+    for name, array in arrays.items():
+        changes.append((content, {other: arrays[other] for other in arrays if other != name}))
+        flat = array.ravel()
+        for changed in (flat, flat[:0], flat[:, None], flat[:, None][:, :0], array.astype(np.uint64)):
+            changes.append((content, arrays | {name: changed}))
+    monkeypatch.setattr(container.os, "fsync", lambda _: None)
+    messages = []
+    for change in changes:
+        write_container(str(tmp_path / "m"), *change)
+        try:
+            serialization.load_model(str(tmp_path / "m"))
+        except ModelError as error:
+            messages.append(str(error))
+    assert len(messages) > len(changes) / 2
+    assert all("the model is damaged" in message for message in messages)
