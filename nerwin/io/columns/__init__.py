@@ -9,6 +9,6 @@ A file is read in four steps:
 """
 
 from nerwin.io.columns.reader import ColumnFile, read_column_file, read_columns
-from nerwin.io.columns.stream import ColumnBlock, stream_columns
+from nerwin.io.columns.stream import ColumnBlock, DamagedRow, stream_columns
 
-__all__ = ["ColumnBlock", "ColumnFile", "read_column_file", "read_columns", "stream_columns"]
+__all__ = ["ColumnBlock", "ColumnFile", "DamagedRow", "read_column_file", "read_columns", "stream_columns"]

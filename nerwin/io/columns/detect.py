@@ -26,13 +26,13 @@ _ENOUGH_SEPARATORS = 100
 _CHECKED_FIRST_CELLS = 99
 
 
-def read_text(path: str, encoding: str) -> Iterator[str]:
+def read_text(path: str, encoding: str, strict: bool = True) -> Iterator[str]:
     """The chunks of a file on disk or in NLTK's data, with every line end as a line feed."""
     if path.startswith(NLTK_PREFIX):
         from nerwin.io.nltk_data import read_nltk_chunks
 
         return chunks_with_line_feeds(read_nltk_chunks(path))
-    return chunks_with_line_feeds(read_chunks(path, encoding))
+    return chunks_with_line_feeds(read_chunks(path, encoding, strict=strict))
 
 
 def find_layout(

@@ -13,6 +13,7 @@ from nerwin.errors import DataError, excerpt, place
 from nerwin.io.columns.grid import Grid, grids
 from nerwin.io.columns.layout import Layout, count
 from nerwin.io.columns.tags import OUTSIDE_TAGS, has_prefix, is_plainly_tag
+from nerwin.io.input_files import UNDECODABLE
 from nerwin.io.reading import MOST_SENTENCE_TOKENS, SENTENCE_TOO_LONG, Problem
 
 DOCUMENT_START = re.compile(b"-DOCSTART-")
@@ -23,6 +24,7 @@ _METADATA = re.compile(_COMMENT_START + rb"(?:newpar\b|end document|[\w.-]++ =[ 
 _NEW_DOCUMENT = re.compile(_COMMENT_START + rb"(?:newdoc(?= id| *\n)|begin document)")
 _NON_WORD_ID = re.compile(r"[0-9]+[-.][0-9]+")
 _MIN_NON_WORD_ID_BYTES = len("2-3")
+_UNDECODABLE = re.compile(UNDECODABLE.encode("utf-8", "surrogatepass"))
 
 # The kinds of row, in order of how strongly they separate the tokens around them.
 _TOKEN = 0
@@ -80,6 +82,7 @@ class TokenRows(NamedTuple):
     words: bytes  # packed
     opens_sentence: Bools  # (tokens,)
     opens_document: Bools  # (tokens,)
+    is_damaged: Bools  # (tokens,) the row holds `UNDECODABLE`, so its word means nothing
 
     @property
     def lines(self) -> Ints:
@@ -102,6 +105,7 @@ class Parser:
         self._sentence_line = 0  # where the open sentence starts
         self._sentence_length = 0  # its tokens so far
         self._last_ids: dict[int, tuple[str, bool]] = {}  # by column: the last id; was the last cell empty?
+        self._last_id_was_lost: dict[int, bool] = {}  # by column
 
     def parse(self, chunks: Iterable[str]) -> Iterator[TokenRows]:
         for grid in grids(chunks, self.layout.separator, self.layout.quoted, self.path):
@@ -110,11 +114,12 @@ class Parser:
             breaks = self._breaks_before(rows, kinds)
             if not len(rows):
                 continue
-            self._check_widths(grid, rows)
-            words = self._words(grid, rows)
-            opens_sentence, opens_document = self._openings(grid, rows, breaks)
+            is_damaged = np.isin(rows, grid.rows_matching(_UNDECODABLE))
+            self._check_widths(grid, rows, is_damaged)
+            words = self._words(grid, rows, is_damaged)
+            opens_sentence, opens_document = self._openings(grid, rows, breaks, is_damaged)
             self._check_sentence_lengths(grid.lines[rows], opens_sentence)
-            yield TokenRows(grid, rows, words, opens_sentence, opens_document)
+            yield TokenRows(grid, rows, words, opens_sentence, opens_document, is_damaged)
 
     def refuse(self, grid: Grid, row: int, fault: str) -> NoReturn:
         raise DataError(f"{place(self.path, int(grid.lines[row]))}: {excerpt(grid.text(row))}: {fault}")
@@ -193,8 +198,8 @@ class Parser:
     def _have_right_width(self, grid: Grid, rows: Ints) -> Bools:
         return (grid.widths[rows] >= self.layout.width) & (grid.filled[rows] <= self.layout.max_width)
 
-    def _check_widths(self, grid: Grid, rows: Ints) -> None:
-        wrong = rows[~self._have_right_width(grid, rows)]
+    def _check_widths(self, grid: Grid, rows: Ints, is_damaged: Bools) -> None:
+        wrong = rows[~self._have_right_width(grid, rows) & ~is_damaged]
         if not len(wrong):
             return
         row = wrong[0]
@@ -210,9 +215,10 @@ class Parser:
             grid, row, f"has {count(width, 'column')} where others have {self.layout.width}; {advice}"
         )
 
-    def _words(self, grid: Grid, rows: Ints) -> bytes:
-        """The tokens, packed."""
-        words = grid.pack(grid.bounds[rows] + self.layout.token)
+    def _words(self, grid: Grid, rows: Ints, is_damaged: Bools) -> bytes:
+        """The tokens, packed. A damaged row may have lost its separators, so its first cell stands in."""
+        columns = np.where(is_damaged, 0, self.layout.token)
+        words = grid.pack(grid.bounds[rows] + columns)
         line_break = words.find(b"\n")
         if line_break >= 0:
             tokens_before = words.count(b"\0", 0, line_break)
@@ -221,21 +227,35 @@ class Parser:
             words = self.layout.decoration.strip(words)
         return words.replace(b"\t", b" ")
 
-    def _openings(self, grid: Grid, rows: Ints, breaks: Ints) -> tuple[Bools, Bools]:
+    def _openings(self, grid: Grid, rows: Ints, breaks: Ints, is_damaged: Bools) -> tuple[Bools, Bools]:
         """Which tokens start a sentence, and which a document. Sentence ids override blank lines."""
         layout = self.layout
         opens_document = breaks == _DOCUMENT_BREAK
         if layout.document is not None:
-            opens_document |= self._have_new_id(grid, rows, layout.document)
-
+            opens_document |= self._openings_by_id(grid, rows, layout.document, is_damaged)
         if layout.sentence is None:
             opens_sentence = breaks >= _SENTENCE_BREAK
-        elif layout.first_index is None:
-            opens_sentence = self._have_new_id(grid, rows, layout.sentence)
         else:
-            token_numbers = np.array(grid.column(rows, layout.sentence), object)
-            opens_sentence = token_numbers == layout.first_index
+            opens_sentence = self._openings_by_id(grid, rows, layout.sentence, is_damaged)
         return opens_sentence | opens_document, opens_document
+
+    def _openings_by_id(self, grid: Grid, rows: Ints, column: int, is_damaged: Bools) -> Bools:
+        """A row whose id is lost may belong with the row above or the row below, so it joins both."""
+        has_id = self._have_right_width(grid, rows)
+        suspects = has_id & is_damaged
+        has_id[suspects] = [UNDECODABLE not in cell for cell in grid.column(rows[suspects], column)]
+
+        opens = np.zeros(len(rows), bool)
+        if column == self.layout.sentence and self.layout.first_index is not None:
+            token_numbers = np.array(grid.column(rows[has_id], column), object)
+            opens[has_id] = token_numbers == self.layout.first_index
+        elif has_id.any():
+            opens[has_id] = self._have_new_id(grid, rows[has_id], column)
+
+        follows_lost_id = np.append(self._last_id_was_lost.get(column, False), ~has_id[:-1])
+        self._last_id_was_lost[column] = not has_id[-1]
+        opens[follows_lost_id] = False
+        return opens
 
     def _have_new_id(self, grid: Grid, rows: Ints, column: int) -> Bools:
         """Which rows start a new id, whether every row repeats the id or only the first row has it."""

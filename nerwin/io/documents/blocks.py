@@ -9,7 +9,7 @@ from typing import NamedTuple
 from nerwin.errors import DataError
 from nerwin.files import STANDARD_STREAM
 from nerwin.io.documents import InputOptions
-from nerwin.io.documents.parts import Part, Parts, json_parts, line_parts, passage_parts
+from nerwin.io.documents.parts import NOT_TEXT, Part, Parts, json_parts, line_parts, passage_parts, skipped
 from nerwin.io.input_files import count_line_ends, read_chunks
 from nerwin.io.reading import Problem
 
@@ -88,10 +88,15 @@ def _cut(file: str, kind: str, pieces: Iterator[str], options: InputOptions) -> 
 
             return table_parts(file, pieces, options.text_field)
         case "conll":
-            from nerwin.io.columns import stream_columns
+            from nerwin.io.columns import DamagedRow, stream_columns
 
             blocks = stream_columns(file, options.encoding, options.layout)
-            return (Part(file, int(block.lines[0]), "", columns=block) for block in blocks)
+            return (
+                skipped(file, block.line, NOT_TEXT)
+                if isinstance(block, DamagedRow)
+                else Part(file, int(block.lines[0]), "", columns=block)
+                for block in blocks
+            )
     return line_parts(file, pieces)
 
 
