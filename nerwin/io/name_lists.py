@@ -1,14 +1,19 @@
 """Reads gazetteers: one name a line, or a spreadsheet's column headed "name", or else its first column."""
 
+import logging
 import re
+from itertools import groupby
 
 from nerwin.errors import DataError, DecodingError, excerpt, place
-from nerwin.io.delimiters import guess_delimiter, read_declaration
+from nerwin.io.delimiters import find_header, guess_delimiter, read_declaration
 from nerwin.io.input_files import count_line_ends, extension, find_files, read_chunks, with_line_feeds
 from nerwin.io.tables import Table, row_syntax
 
 _HEADINGS = ("name", "names")
 _HEADER_ROWS = 10  # how far down, below title rows, a heading may be
+_HEADER_CHARACTERS = 2000  # how much text may show the delimiter by a header
+_MAX_TITLE_ROWS = 3  # without a heading; more may be a group of names
+_COMMENTS = re.compile(r'(?:\n*+(?:# .*+|"# [^"\n]*+".*+)\n)*+')
 _ID_HEADING = re.compile(r"(?i:(.*[\W_])?(id|code|index|no|nr|number)\.?|uuid|#)|\w*[a-z]I[Dd]")
 _ID = re.compile(r"\S*\d\S*")
 _MIN_ID_SHARE = 0.9  # of a column's cells
@@ -38,26 +43,61 @@ def _names_in_table(text: str, file: str) -> list[str]:
     delimiter, below = read_declaration(text)
     if delimiter:
         text = "\n" + below  # the blank line keeps the line numbers
-    else:
-        delimiter = _find_delimiter(text, file)
+    text = _without_comments(text)
+    delimiter = delimiter or _find_delimiter(text, file)
     _check_quotes(text, delimiter, file)
-    rows = [row for _, row in Table(delimiter, padded=True).rows(text) if not _is_blank(row)]
+    all_rows = [row for _, row in Table(delimiter, padded=True).rows(text)]
+    rows = [row for row in all_rows if not _is_blank(row)]
 
     heading = _find_heading(rows)
     if heading:
         header_row, column = heading
         rows = rows[header_row + 1 :]
     else:
+        titles = _count_titles(all_rows)
+        if titles:
+            logging.getLogger(__name__).info(f"{file}: skipped the title {excerpt(''.join(rows[0]))}")
+        rows = rows[titles:]
         column = _first_filled_column(rows)
         _check_not_ids(rows, column, file)
     cells = [row[column] for row in rows if column < len(row)]
     return [" ".join(cell.split()) for cell in cells]
 
 
+def _without_comments(text: str) -> str:
+    """Makes the lines at the top that start with `# ` blank. A hashtag has no space, and is a name."""
+    comments = _COMMENTS.match(text)
+    assert comments
+    return "\n" * comments[0].count("\n") + text[comments.end() :]
+
+
 def _find_delimiter(text: str, file: str) -> str:
     if extension(file) == "tsv":
         return "\t"
+    header = find_header(text[:_HEADER_CHARACTERS], _HEADINGS)
+    if header and not header.may_be_prose:
+        return header.delimiter
     return guess_delimiter(text, file)
+
+
+def _count_titles(rows: list[list[str]]) -> int:
+    """How many filled rows are titles: a few single cells, then a blank row, then one wider table.
+
+    Without the blank row or the wider table, a title cannot be told from a name.
+    """
+    groups = [list(group) for is_blank, group in groupby(rows, _is_blank) if not is_blank]
+    if len(groups) != 2:
+        return 0
+    titles, table = groups
+    if len(titles) > _MAX_TITLE_ROWS or len(titles) >= len(table):
+        return 0
+    if all(_filled_cells(row) == 1 for row in titles) and all(_filled_cells(row) > 1 for row in table):
+        return len(titles)
+    return 0
+
+
+def _filled_cells(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
 
 
 def _is_blank(cells: list[str]) -> bool:

@@ -49,6 +49,26 @@ def test_the_column_is_the_one_headed_name_or_the_first_filled(tmp_path, text):
     assert read(tmp_path, "a.csv", text) == ["Oslo", "A;B", "Rome"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Cities\n\nOslo,NO\nRome,IT",
+        "Cities,\nas of May,\n,\nOslo,NO\nRome,IT\nOslo,NO",
+        "# exported by Ada, 2024\n# cities\nOslo\nRome",
+        '"# cities, 2024";\nOslo;NO\nRome;IT',
+        "Cities, 2024\n\nname,country\nOslo,NO\nRome,IT",
+        "id|name\n1|Oslo\n2|Rome",
+    ],
+)
+def test_titles_and_comments_are_not_names(tmp_path, text):
+    assert set(read(tmp_path, "a.csv", text)) == {"Oslo", "Rome"}
+
+
+@pytest.mark.parametrize("text", ["#oslo\nOslo\nRome", "Bern\n\nOslo\nRome", "Bern,\nOslo,NO\nRome,IT"])
+def test_a_first_row_that_may_be_a_name_is_kept(tmp_path, text):
+    assert len(read(tmp_path, "a.csv", text)) == 3
+
+
 @pytest.mark.parametrize("text", ["A320\nB747", "name,maker\nA320,Airbus\nB747,Boeing"])
 def test_names_that_look_like_ids(tmp_path, text):
     assert read(tmp_path, "a.csv", text) == ["A320", "B747"]
