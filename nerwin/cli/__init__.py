@@ -18,6 +18,8 @@ from nerwin.terminal import printable
 COMMANDS = ("init", "check", "train", "tag", "eval", "tune", "distill", "info", "convert")
 # An argument names a file, and so does an option with one of these words for its value.
 _PATH_WORDS = {"FILE", "FOLDER", "MODEL", "CONFIG"}
+_SIGNAL_EXIT_BASE = 128  # shells report an exit by signal N as 128 + N
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000  # nerwin makes many containers and no reference cycles
 
 
 def _hide_notes_if(quiet: bool) -> None:
@@ -32,21 +34,26 @@ def _quiet_option(**settings: Any) -> click.Option:
     return click.Option(["-q", "--quiet"], is_flag=True, help=explanation, **settings)
 
 
-def _with_shared_habits(command: click.Command) -> click.Command:
-    """Every command takes --quiet, and has the shell complete its file names."""
+def _takes_path(parameter: click.Parameter) -> bool:
+    if parameter.type is not click.STRING:
+        return False
+    metavar = parameter.metavar or ""
+    return isinstance(parameter, click.Argument) or not _PATH_WORDS.isdisjoint(metavar.split("_"))
+
+
+def _with_common_features(command: click.Command) -> click.Command:
+    """A copy of the command that takes --quiet, and has the shell complete its file names."""
     command = copy(command)
     quiet = _quiet_option(expose_value=False, callback=lambda _ctx, _option, wanted: _hide_notes_if(wanted))
     command.params = [*command.params, quiet]
-    for parameter in command.params:
-        words = (parameter.metavar or "").split("_")
-        if parameter.type is click.STRING and (
-            isinstance(parameter, click.Argument) or _PATH_WORDS & {*words}
-        ):
-            parameter.type = click.Path(readable=False)  # checks nothing: the readers have better messages
+    for parameter in filter(_takes_path, command.params):
+        parameter.type = click.Path(readable=False)  # checks nothing: the readers have better messages
     return command
 
 
 class Commands(click.Group):
+    """Imports a command only when it is used, and turns errors into one line and an exit status."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -55,7 +62,8 @@ class Commands(click.Group):
 
         if cmd_name not in COMMANDS:
             return None
-        return _with_shared_habits(import_module(f"nerwin.cli.{cmd_name}").command)
+        module = import_module(f"nerwin.cli.{cmd_name}")
+        return _with_common_features(module.command)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -85,7 +93,7 @@ class Commands(click.Group):
         except (OSError, MemoryError) as error:
             if not _is_closed_windows_pipe(error):
                 logger.error(str(error) or "out of memory")
-            sys.stdout = None  # or Python would try again to flush it, and say so
+            sys.stdout = None  # otherwise Python would flush it at exit, and report the error again
             ctx.exit(1)
 
 
@@ -114,12 +122,12 @@ def _unwind_on_signals() -> None:
     for name in ("SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)  # Windows has no SIGHUP
         if number and signal.getsignal(number) != signal.SIG_IGN:  # nohup ignores it on purpose
-            signal.signal(number, lambda received, _: sys.exit(128 + received))
+            signal.signal(number, lambda received, _: sys.exit(_SIGNAL_EXIT_BASE + received))
 
 
 def main() -> None:
     one_blas_thread.for_good()
-    gc.set_threshold(100_000)  # nerwin makes many containers and no cycles
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     _unwind_on_signals()
     if sys.stdout is None:
         sys.exit("error: standard output is closed")

@@ -1,17 +1,26 @@
-import json
+"""The `nerwin check` command."""
 
 import click
 
-from nerwin.cli.common import encoding_option, json_option, show
-from nerwin.cli.layout import layout_options
-from nerwin.io.corpora import KINDS, LayoutOptions, read_corpus
+from nerwin.cli.options import (
+    CommandWithLayout,
+    encoding_option,
+    json_option,
+    layout_options,
+)
+from nerwin.cli.output import (
+    show,
+    show_json,
+)
+from nerwin.data.layout_options import LayoutOptions
+from nerwin.io.corpora import KINDS, read_corpus
 
 SHOWN_SUSPECTS = 50
 
 
-@click.command("check")
+@click.command("check", cls=CommandWithLayout)
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
-@click.option("--from", "kind", type=click.Choice(KINDS), help="The files' format.  [default: found out]")
+@click.option("--from", "kind", type=click.Choice(KINDS), help="The files' format.  [default: detected]")
 @click.option(
     "--suspects", is_flag=True, help="Cross-validate, and rank the labels most likely wrong or missing."
 )
@@ -19,13 +28,13 @@ SHOWN_SUSPECTS = 50
     "--top",
     type=click.IntRange(min=1),
     metavar="N",
-    help=f"Suspects to list.  [default: {SHOWN_SUSPECTS}; all with --json]",
+    help=f"How many suspects to list.  [default: {SHOWN_SUSPECTS}; all with --json]",
 )
 @click.option(
     "--workers",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Processes for --suspects.  [default: the CPUs]",
+    help="Processes for --suspects.  [default: one per CPU]",
 )
 @json_option
 @encoding_option
@@ -42,7 +51,8 @@ def command(
 ) -> None:
     """Show a corpus's layout, sizes, types and problems.
 
-    The training file is the first with `train` in its name, else the first. A folder counts as one file.
+    The training file is the first one with `train` in its name, or else the first one.
+    A folder counts as one file.
 
     \b
     Examples:
@@ -52,7 +62,7 @@ def command(
     from nerwin.tools.check import check_report, report_lines
 
     if (top or workers) and not suspects:
-        raise click.UsageError("--top and --workers go with --suspects")
+        raise click.UsageError("--top and --workers need --suspects")
     readings = {path: read_corpus([path], encoding or "utf-8", layout, kind) for path in dict.fromkeys(files)}
     report = check_report(readings)
     if not as_json:
@@ -70,4 +80,4 @@ def command(
         else:
             show("\n".join(suspect_lines(found, top or SHOWN_SUSPECTS)))
     if as_json:
-        show(json.dumps(report, ensure_ascii=False, indent=2))
+        show_json(report)

@@ -1,25 +1,34 @@
+"""The `nerwin convert` command."""
+
 import click
 
-from nerwin.cli.common import encoding_option, say, warn
-from nerwin.cli.layout import layout_options
-from nerwin.data.layout_options import SCHEME_NAMES
+from nerwin.cli.options import (
+    CommandWithLayout,
+    encoding_option,
+    layout_options,
+)
+from nerwin.cli.output import (
+    say,
+    warn,
+)
+from nerwin.data.layout_options import SCHEME_NAMES, LayoutOptions
 from nerwin.errors import ConfigError, place
 from nerwin.files import STANDARD_STREAM
-from nerwin.io.corpora import KINDS, LayoutOptions, read_corpus
+from nerwin.io.corpora import KINDS, read_corpus
 from nerwin.io.output_files import check_not_input, check_writable, writing
 from nerwin.terminal import printable
 
-KIND = click.Choice(KINDS, case_sensitive=False)
+_FORMAT = click.Choice(KINDS, case_sensitive=False)
 
 
-@click.command("convert", short_help="Write a corpus in another format or tag scheme.")
+@click.command("convert", cls=CommandWithLayout, short_help="Write a corpus in another format or tag scheme.")
 @click.argument("file")
-@click.option("--to", "output_kind", type=KIND, required=True, help="What to write.")
-@click.option("--from", "input_kind", type=KIND, help="What the input is.  [default: found out]")
+@click.option("--to", "output_kind", type=_FORMAT, required=True, help="The output format.")
+@click.option("--from", "input_kind", type=_FORMAT, help="The input format.  [default: detected]")
 @click.option(
     "--scheme",
     type=click.Choice(SCHEME_NAMES, case_sensitive=False),
-    help="The tags that --to conll writes.  [default: iob2]",
+    help="The tag scheme that --to conll writes.  [default: iob2]",
 )
 @click.option("-o", "--output", default=STANDARD_STREAM, metavar="FILE", help="[default: standard output]")
 @encoding_option
@@ -35,8 +44,7 @@ def command(
 ) -> None:
     """Write a corpus in another format or tag scheme.
 
-    Each entity that cannot be kept as it is gets a line on standard error.
-    The options from --separator on are for conll input whose layout is not found by itself.
+    Each entity that cannot be kept unchanged is reported on standard error.
 
     \b
     Examples:
@@ -52,14 +60,15 @@ def command(
         check_writable(output)
     check_not_input(output, [file])
     check_not_model_or_corpus(output, None)
+    scheme = scheme or "iob2"
     corpus, summaries, problems = read_corpus([file], encoding or "utf-8", layout, input_kind)
     for summary in summaries:
         say(summary)
-    pieces = converted(corpus, output_kind, scheme := scheme or "iob2")
+    chunks = converted(corpus, output_kind, scheme)
     with writing(output) as stream:
         if stream.isatty():
-            pieces = (printable(piece.decode()).encode() for piece in pieces)
-        stream.writelines(pieces)
+            chunks = (printable(chunk.decode()).encode() for chunk in chunks)
+        stream.writelines(chunks)
         stream.flush()
     for problem in problems + merged_spans(corpus, scheme):
         warn(f"{place(problem.file, problem.line)}: {problem.message}")

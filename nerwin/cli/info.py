@@ -1,6 +1,14 @@
+"""The `nerwin info` command."""
+
 import click
 
-from nerwin.cli.common import json_option, show
+from nerwin.cli.options import (
+    json_option,
+)
+from nerwin.cli.output import (
+    show,
+    show_json,
+)
 
 
 @click.command("info", short_help="Show a model's types, size, config and scores.")
@@ -13,10 +21,11 @@ def command(model: str | None, as_json: bool) -> None:
     Example:
       nerwin info model.nerwin
     """
-    import json
-
     from nerwin.model.paths import model_path
     from nerwin.tools.info import format_model_report, model_report
 
     report = model_report(model_path(model))
-    show(json.dumps(report, indent=2, ensure_ascii=False) if as_json else format_model_report(report))
+    if as_json:
+        show_json(report)
+    else:
+        show(format_model_report(report))

@@ -1,9 +1,27 @@
+"""The `nerwin init` command."""
+
+from typing import TYPE_CHECKING, Any
+
 import click
 
-from nerwin.cli.common import encoding_option, quoted, say, show, warn
-from nerwin.cli.layout import layout_options
+from nerwin.cli.options import (
+    CommandWithLayout,
+    encoding_option,
+    given_layout,
+    layout_options,
+)
+from nerwin.cli.output import (
+    say,
+    suggest_training,
+    warn,
+)
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import ConfigError
+
+if TYPE_CHECKING:
+    from nerwin.data.corpus import Corpus
+
+_SHOWN_TYPES = 12
 
 
 def _complete_preset(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
@@ -12,19 +30,24 @@ def _complete_preset(_context: click.Context, _parameter: click.Parameter, start
     return [name for name in preset_names() if name.startswith(start)]
 
 
-@click.command("init", short_help="Look at a corpus and write a config for it.")
+@click.command("init", cls=CommandWithLayout, short_help="Inspect a corpus and write a config for it.")
 @click.argument("train")
-@click.option("--dev", metavar="FILE", help="The dev file, which chooses the epoch.")
+@click.option("--dev", metavar="FILE", help="The dev file, which selects the best epoch.")
 @click.option("--test", metavar="FILE", help="The test file, which is scored once.")
 @click.option(
     "--preset",
     default="default",
     metavar="NAME",
     shell_complete=_complete_preset,
-    help="Such as fast, english or multilingual.",
+    help="The settings to start from, such as fast, english or multilingual.",
 )
 @click.option(
-    "-o", "--output", default="nerwin.yaml", metavar="CONFIG", show_default=True, help="Must not exist yet."
+    "-o",
+    "--output",
+    default="nerwin.yaml",
+    metavar="CONFIG",
+    show_default=True,
+    help="The config to write, which must not exist yet.",
 )
 @encoding_option
 @layout_options
@@ -37,20 +60,19 @@ def command(
     encoding: str | None,
     layout: LayoutOptions,
 ) -> None:
-    """Look at a corpus and write a short, commented config for it.
+    """Inspect a corpus and write a short, commented config for it.
 
     \b
     Example:
       nerwin init train.conll --dev dev.conll --preset english
     """
-    from dataclasses import asdict
     from pathlib import Path
 
     from nerwin.config.presets import config_text, preset_path
     from nerwin.files import STANDARD_STREAM
     from nerwin.io.corpora import read_corpus
     from nerwin.io.output_files import check_writable, writing
-    from nerwin.tools.check import serious_problems, type_counts
+    from nerwin.tools.check import serious_problems
     from nerwin.tools.train.preparation import check_trainable
 
     paths = {split: path for split, path in (("train", train), ("dev", dev), ("test", test)) if path}
@@ -60,8 +82,6 @@ def command(
         check_writable(output)
         if Path(output).exists():
             raise ConfigError(f"{output}: exists already; name another with --output, or delete it")
-    given = {"encoding": encoding, "layout": {k: v for k, v in asdict(layout).items() if v is not None}}
-    data = paths | {name: value for name, value in given.items() if value}
     preset_path(preset)  # a wrong preset is refused before a long read
 
     readings = {split: read_corpus([path], encoding or "utf-8", layout) for split, path in paths.items()}
@@ -72,11 +92,24 @@ def command(
     check_trainable(training.corpus, train)
     for problem in serious_problems(training, readings):
         warn(problem)
-    tokens, types = training.corpus.tokens, list(type_counts(training.corpus))
-    listed = ", ".join(types[:12]) + "…" * (len(types) > 12)
-    remark = f"{tokens.sentence_count:,} sentences, {len(tokens):,} tokens; types: {listed}"
+
+    data: dict[str, Any] = dict(paths)
+    if encoding:
+        data["encoding"] = encoding
+    if given_layout(layout):
+        data["layout"] = given_layout(layout)
+    text = config_text(preset, data, Path(output).parent, _summary(training.corpus))
     with writing(output) as stream:
-        stream.write(config_text(preset, data, Path(output).parent, remark).encode())
+        stream.write(text.encode())
     if output != STANDARD_STREAM:
-        say(f"Wrote {output}. Train with:")
-        show(f"nerwin train --config {quoted(output)}")
+        suggest_training(output)
+
+
+def _summary(corpus: "Corpus") -> str:
+    from nerwin.tools.check import type_counts
+
+    types = list(type_counts(corpus))
+    listed = ", ".join(types[:_SHOWN_TYPES])
+    if len(types) > _SHOWN_TYPES:
+        listed += "…"
+    return f"{corpus.tokens.sentence_count:,} sentences, {len(corpus.tokens):,} tokens; types: {listed}"

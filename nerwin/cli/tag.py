@@ -1,15 +1,26 @@
+"""The `nerwin tag` command."""
+
 import sys
 
 import click
 
-from nerwin.cli.common import encoding_option, input_kind_option, model_option, say, text_field_option
-from nerwin.cli.layout import layout_options
+from nerwin.cli.options import (
+    CommandWithLayout,
+    encoding_option,
+    input_kind_option,
+    layout_options,
+    model_option,
+    text_field_option,
+)
+from nerwin.cli.output import (
+    say,
+)
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import DataError
 from nerwin.io.writers import OUTPUT_KINDS
 
 
-@click.command("tag", short_help="Find the entities in text.")
+@click.command("tag", cls=CommandWithLayout, short_help="Find the entities in text.")
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @model_option
 @input_kind_option
@@ -17,7 +28,7 @@ from nerwin.io.writers import OUTPUT_KINDS
     "--to",
     "output_kind",
     type=click.Choice(list(OUTPUT_KINDS), case_sensitive=False),
-    help="What to write.  [default: by the extension of --output, else text]",
+    help="The output format.  [default: by the extension of --output, else text]",
 )
 @text_field_option
 @click.option(
@@ -25,23 +36,25 @@ from nerwin.io.writers import OUTPUT_KINDS
     "--output",
     default="-",
     metavar="FILE",
-    help="Replaced once the run is complete.  [default: standard output]",
+    help="Replaced only when the run is complete.  [default: standard output]",
 )
 @click.option(
-    "--min-score", default=0.0, metavar="P", help="Leave out entities that score less, from 0 to 1."
+    "--min-score", default=0.0, metavar="P", help="Leave out entities with a lower score, from 0 to 1."
 )
-@click.option("--explain", is_flag=True, help="Show what pushed each entity's label, in text or jsonl.")
+@click.option(
+    "--explain", is_flag=True, help="Show what contributed to each entity's label, in text or jsonl."
+)
 @click.option(
     "--uncertain",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Write only the N sentences most worth labelling.",
+    help="Write only the N most uncertain sentences, for labelling.",
 )
 @click.option(
     "--workers",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Processes.  [default: to suit the input and the CPUs]",
+    help="Number of processes.  [default: by the input size and the CPUs]",
 )
 @encoding_option
 @layout_options
@@ -61,9 +74,8 @@ def command(
 ) -> None:
     """Find the entities in files, folders or standard input.
 
-    A malformed record or unreadable file is named and skipped. The exit status is then 1, and an earlier
-    --output is left as it was.
-    The options from --separator on are for conll input whose layout is not found by itself.
+    A malformed record or unreadable file is reported and skipped. The exit status is then 1, and an existing
+    --output is left unchanged.
 
     \b
     Examples:

@@ -1,7 +1,18 @@
+"""The `nerwin train` command."""
+
 import click
 
-from nerwin.cli.common import encoding_option, quoted, say
-from nerwin.cli.saving import check_output, save_and_report
+from nerwin.cli.options import (
+    config_overrides,
+    encoding_option,
+    set_option,
+)
+from nerwin.cli.output import (
+    check_model_output,
+    quoted,
+    save_and_report,
+    say,
+)
 from nerwin.errors import ConfigError
 
 
@@ -13,7 +24,7 @@ from nerwin.errors import ConfigError
     metavar="FILE",
     help="The YAML config; `nerwin init` writes one.",
 )
-@click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override a key of the config.")
+@set_option
 @click.option(
     "-o",
     "--output",
@@ -38,11 +49,11 @@ def command(config_path: str, overrides: tuple[str, ...], output: str | None, en
     from nerwin.tools.train.run import train_model
     from nerwin.training.progress import Printer
 
-    config = load_config(config_path, [*overrides, *([f"data.encoding={encoding}"] if encoding else [])])
+    config = load_config(config_path, config_overrides(overrides, encoding))
     path = model_path(output, config.output)
-    check_output(path, [config_path, *config.inputs])
-    base = config.training.start_from
-    if base and not output and copies_of_output(path, [base]):
+    check_model_output(path, [config_path, *config.inputs])
+    base_model = config.training.start_from
+    if base_model and not output and copies_of_output(path, [base_model]):
         raise ConfigError(
             f"{path}: is the model of training.start_from; name a new file with --output, "
             f"or replace it with --output {quoted(path)}"

@@ -1,6 +1,17 @@
+"""The `nerwin tune` command."""
+
 import click
 
-from nerwin.cli.common import encoding_option, quoted, say, show
+from nerwin.cli.options import (
+    config_overrides,
+    encoding_option,
+    set_option,
+)
+from nerwin.cli.output import (
+    say,
+    show,
+    suggest_training,
+)
 from nerwin.errors import ConfigError
 
 DEFAULT_OUTPUT = "tuned.yaml"
@@ -9,7 +20,7 @@ DEFAULT_SECONDS = 60
 
 @click.command("tune", short_help="Search for better settings within a time budget.")
 @click.option("--config", "config_path", required=True, metavar="FILE", help="The config to start from.")
-@click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override a key of the config.")
+@set_option
 @click.option(
     "--seconds",
     type=float,
@@ -25,10 +36,13 @@ DEFAULT_SECONDS = 60
 @click.option(
     "--grid",
     metavar="CHOICES",
-    help="Only compare every combination of some of: loss, regularizer, strength, size, dropout.",
+    help="Only compare all combinations of some of: loss, regularizer, strength, size, dropout.",
 )
 @click.option(
-    "--workers", type=click.IntRange(min=1), metavar="N", help="Trials at once.  [default: the CPUs, up to 8]"
+    "--workers",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Parallel trials.  [default: one per CPU, up to 8]",
 )
 @encoding_option
 def command(
@@ -42,7 +56,7 @@ def command(
 ) -> None:
     """Search loss, regularizer, strength, size and dropout on dev, and write a config.
 
-    Your settings are kept unless others beat them again on fresh seeds. The test file is never read.
+    Your settings are kept unless others also beat them on new seeds. The test file is never read.
 
     \b
     Examples:
@@ -57,26 +71,33 @@ def command(
     from nerwin.tools.tune.report import config_text
     from nerwin.training.progress import Printer
 
-    config = load_config(config_path, [*overrides, *([f"data.encoding={encoding}"] if encoding else [])])
+    config = load_config(config_path, config_overrides(overrides, encoding))
     workers = workers or min(allowed_cpus(), MOST_BY_DEFAULT)
     if grid is not None:
         if output:
             raise ConfigError("--grid only compares, and writes no config; leave out --output")
-        show(compare_choices(config, [name.strip() for name in grid.split(",")], seconds, Printer(), workers))
+        choices = [name.strip() for name in grid.split(",")]
+        show(compare_choices(config, choices, seconds, Printer(), workers))
         return
     path = output or DEFAULT_OUTPUT
     if path != STANDARD_STREAM:
         _check_output(path, config_path, is_named=bool(output))
-    tuning = tune_config(config, DEFAULT_SECONDS if seconds is None else seconds, Printer(), workers)
-    (say if path == STANDARD_STREAM else show)(f"{tuning.table}\n\n{tuning.verdict}")
+    if seconds is None:
+        seconds = DEFAULT_SECONDS
+    tuning = tune_config(config, seconds, Printer(), workers)
+    summary = f"{tuning.table}\n\n{tuning.verdict}"
+    if path == STANDARD_STREAM:
+        say(summary)  # standard output is for the config
+    else:
+        show(summary)
     with writing(path) as stream:
         stream.write(config_text(tuning.config, tuning.verdict).encode())
     if path != STANDARD_STREAM:
-        say(f"Wrote {path}. Train with:")
-        show(f"nerwin train --config {quoted(path)}")
+        suggest_training(path)
 
 
 def _check_output(path: str, config_path: str, is_named: bool) -> None:
+    """An existing file is replaced only if --output names it, and it is empty or tune wrote it."""
     from pathlib import Path
 
     from nerwin.io.input_files import reading

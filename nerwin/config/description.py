@@ -7,69 +7,110 @@ from pathlib import PurePath
 from typing import Any, get_args, get_origin
 
 from nerwin.config.schema import Config, TrainingData
+from nerwin.config.settings import EXTENDS
 from nerwin.config.validation import NAMED_SOURCES, without_none
-from nerwin.options import name_of
+from nerwin.options import Rule, name_of, rule_of
+
+_EXTENDS_HELP = "A preset or a config file to start from, or a list of them. This config's own keys win."
 
 
 def _file_name(source: str) -> str:
-    prefix = next((prefix for prefix in NAMED_SOURCES if source.startswith(prefix)), "")
-    path = PurePath(source.removeprefix(prefix))
-    return source if prefix and not path.is_absolute() else prefix + path.name
+    """The source without its folders. A name such as `hub:org/model` stays whole."""
+    if not source.startswith(NAMED_SOURCES):
+        return PurePath(source).name
+    prefix, _, name = source.partition(":")
+    path = PurePath(name)
+    return f"{prefix}:{path.name}" if path.is_absolute() else source
 
 
-def describe(section: Any, shown: Callable[[str], str] = _file_name) -> dict[str, Any]:
-    """Every option that has a value. By default a path, which is private, is `shown` as its file name."""
+def describe(section: Any, show_path: Callable[[str], str] = _file_name) -> dict[str, Any]:
+    """Every option that has a value. Paths may be private, so by default only their file names are shown."""
     described = {}
     for field in fields(section):
-        value, rule = getattr(section, field.name), field.metadata["rule"]
+        if field.name == "output":
+            continue
+        value = getattr(section, field.name)
+        rule = rule_of(field)
+        plain = _plain(value, rule, show_path)
         if isinstance(rule.choices, Mapping) and is_dataclass(value):
-            described[field.name] = {"name": name_of(value, rule.choices)} | describe(value, shown)
-        elif field.name != "output" and (plain := _plain(value, rule.path, shown)) not in (None, [], {}):
+            plain = {"name": name_of(value, rule.choices)} | plain
+        if plain not in (None, [], {}):
             described[field.name] = plain
     return described
 
 
-def _plain(value: Any, is_path: bool, shown: Callable[[str], str]) -> Any:
+def _plain(value: Any, rule: Rule, show_path: Callable[[str], str]) -> Any:
     if isinstance(value, TrainingData) and value == TrainingData(value.file):
-        return shown(value.file)
+        return show_path(value.file)  # the short form, since all else is the default
     if is_dataclass(value):
-        return describe(value, shown)
+        return describe(value, show_path)
     if isinstance(value, tuple):
-        return [_plain(item, is_path, shown) for item in value]
+        return [_plain(item, rule, show_path) for item in value]
     if isinstance(value, dict):
-        return {name: _plain(item, is_path, shown) for name, item in value.items()}
-    return shown(value) if is_path and value is not None else value
+        return {name: _plain(item, rule, show_path) for name, item in value.items()}
+    if rule.path and value is not None:
+        return show_path(value)
+    return value
 
 
 def reference() -> str:
     """Markdown tables of every option, loss and regularizer."""
-    lines = ["| key | default | meaning |", "|---|---|---|", *_rows(Config, "")]
+    lines = ["| key | default | meaning |", "|---|---|---|", f"| `{EXTENDS}` |  | {_EXTENDS_HELP} |"]
+    lines += _option_rows(Config, "")
     for field in fields(Config):
-        if isinstance(table := field.metadata["rule"].choices, Mapping):
+        classes = rule_of(field).choices
+        if isinstance(classes, Mapping):
             lines += ["", f"| `{field.name}` | value | options |", "|---|---|---|"]
-            for name, kind in table.items():
-                options = (f"`{f.name}`" + _default(f.default, " ({})") for f in fields(kind))
-                lines.append(f"| `{name}` | {getdoc(kind)} | {', '.join(options)} |")
+            lines += [_choice_row(name, section_class) for name, section_class in classes.items()]
     return "\n".join(lines)
 
 
-def _rows(section: Any, prefix: str, show_defaults: bool = True) -> Iterator[str]:
-    for field in fields(section):
-        key, rule, kind = prefix + field.name, field.metadata["rule"], without_none(field.type)
-        inner = get_args(kind)[-1 if get_origin(kind) is dict else 0] if get_args(kind) else kind
+def _choice_row(name: str, section_class: Any) -> str:
+    """One loss or regularizer, with its options and their defaults."""
+    options = [f"`{field.name}`" + _default(field.default, " ({})") for field in fields(section_class)]
+    return f"| `{name}` | {getdoc(section_class)} | {', '.join(options)} |"
+
+
+def _option_rows(section_class: Any, prefix: str, show_defaults: bool = True) -> Iterator[str]:
+    for field in fields(section_class):
+        key = prefix + field.name
+        rule = rule_of(field)
         if isinstance(rule.choices, Mapping) and is_dataclass(field.default):
             yield f"| `{key}.name` | `{name_of(field.default, rule.choices)}` | {rule.help} See below. |"
-            rows = (row for choice in rule.choices.values() for row in _rows(choice, key + ".", False))
-            yield from dict.fromkeys(rows)
+            yield from _rows_of_all_choices(rule.choices, key)
             continue
         if rule.help:
-            values = ", ".join(f"`{name}`" for name in rule.choices or ()) or rule.limits
             default = "required" if field.default is MISSING else _default(field.default, "`{}`")
-            meaning = f"{rule.help} ({values})" if values else rule.help
-            yield f"| `{key}` | {default if show_defaults else 'below'} | {meaning} |"
-        if is_dataclass(inner):
-            yield from _rows(inner, key + (".TYPE." if get_origin(kind) is dict else "."))
+            yield f"| `{key}` | {default if show_defaults else 'below'} | {_meaning(rule)} |"
+        yield from _inner_rows(without_none(field.type), key)
 
 
-def _default(value: Any, form: str) -> str:
-    return "" if value in (None, ()) or is_dataclass(value) else form.format(value)
+def _rows_of_all_choices(classes: Mapping[str, Any], key: str) -> list[str]:
+    """An option that several losses share gets one row. Its default depends on the loss."""
+    rows: list[str] = []
+    for section_class in classes.values():
+        rows += _option_rows(section_class, f"{key}.", show_defaults=False)
+    return list(dict.fromkeys(rows))
+
+
+def _inner_rows(annotation: Any, key: str) -> Iterator[str]:
+    """The rows of a section, of a list of sections, or of sections by entity type."""
+    if get_origin(annotation) is dict:
+        _, annotation = get_args(annotation)
+        key += ".TYPE"
+    elif get_origin(annotation) is tuple:
+        annotation, _ = get_args(annotation)
+    if is_dataclass(annotation):
+        yield from _option_rows(annotation, f"{key}.")
+
+
+def _meaning(rule: Rule) -> str:
+    allowed = ", ".join(f"`{name}`" for name in rule.choices) if rule.choices else rule.limits
+    return f"{rule.help} ({allowed})" if allowed else rule.help
+
+
+def _default(value: Any, template: str) -> str:
+    """The default in the template, or nothing for one that is empty or a section."""
+    if value in (None, ()) or is_dataclass(value):
+        return ""
+    return template.format(value)

@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from nerwin.config.presets import EXTENDS, preset_path
+from nerwin.config.presets import preset_path
 from nerwin.config.schema import Config
-from nerwin.config.settings import Settings
+from nerwin.config.settings import EXTENDS, Settings
 from nerwin.config.validation import validate
 from nerwin.config.yaml_reader import read_override, read_settings
 from nerwin.errors import ConfigError

@@ -8,11 +8,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from nerwin.config.settings import EXTENDS
 from nerwin.config.yaml_reader import read_settings
 from nerwin.errors import ConfigError, excerpt, suggest
 from nerwin.files import relative_path
-
-EXTENDS = "extends"  # the key that names the presets or files on which a config builds
 
 _PACKAGE = "nerwin.presets"
 _UNLIMITED_WIDTH = 10**6

@@ -1,4 +1,4 @@
-"""The whole config: each section is declared beside the code that it steers."""
+"""The whole config: each section is declared next to the code that it controls."""
 
 from dataclasses import dataclass
 
@@ -16,18 +16,20 @@ from nerwin.training.regularizers import L2, REGULARIZERS, Regularizer
 class TrainingData:
     file: str = option(help="A file, a folder or an `nltk:` name.", path=True)
     weight: float = option(
-        1.0, "How often it is visited, beside the others. Only the heaviest are held out.", above=0
+        1.0,
+        "How often training samples it, relative to the others. Held-out data comes from the top weight.",
+        above=0,
     )
     types: tuple[str, ...] = option(
-        (), "The types that it was labelled for; by default those that it has. It says nothing about others."
+        (), "The types that it was labelled for; by default those in it. It gives no evidence about others."
     )
 
 
 @dataclass(frozen=True)
 class DataOptions:
-    train: tuple[TrainingData, ...] = option(help="The corpus: one entry or a list of them.")
+    train: tuple[TrainingData, ...] = option(help="The training corpus: one entry or a list of them.")
     dev: tuple[str, ...] = option(
-        (), "Chooses the epoch. Without it a share of train is held out.", path=True
+        (), "Used to select the best epoch. Without it, part of the training corpus is held out.", path=True
     )
     test: tuple[str, ...] = option((), "Scored once, after training.", path=True)
     old: tuple[str, ...] = option(
@@ -38,14 +40,14 @@ class DataOptions:
 
     @property
     def files(self) -> list[str]:
-        """Of every split, those to train on first."""
+        """The files of every split, with the training files first."""
         return [*(entry.file for entry in self.train), *self.dev, *self.test, *self.old]
 
 
 @dataclass(frozen=True)
 class NameList:
-    file: tuple[str, ...] = option((), "Files with a name on each line.", path=True)
-    names: tuple[str, ...] = option((), "Names given in place.")
+    file: tuple[str, ...] = option((), "Files with one name per line.", path=True)
+    names: tuple[str, ...] = option((), "Names listed in the config itself.")
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Config:
     embeddings: tuple[EmbeddingOptions, ...] = option((), "Pretrained vectors: one source or a list of them.")
     gazetteers: dict[str, NameList] | None = option(None, "Lists of names, by type.")
     tokenizer: TokenizerOptions = option(TokenizerOptions())
-    loss: Loss = option(MaxMargin(), "What training minimises.", choices=LOSSES)
+    loss: Loss = option(MaxMargin(), "The loss that training minimizes.", choices=LOSSES)
     regularizer: Regularizer = option(L2(), "The penalty on weights.", choices=REGULARIZERS)
     training: TrainingOptions = option(TrainingOptions())
     output: str | None = option(None, "Where `nerwin train` saves the model.")
@@ -66,6 +68,8 @@ class Config:
 
     @property
     def inputs(self) -> list[str]:
-        """The files and folders that a run reads, but for a model that it goes on from."""
-        lists = (file for names in (self.gazetteers or {}).values() for file in names.file)
-        return [*self.data.files, *(options.source for options in self.embeddings), *lists]
+        """The files and folders that a run reads, except for the model that it fine-tunes."""
+        vector_sources = [options.source for options in self.embeddings]
+        gazetteers = self.gazetteers or {}
+        name_files = [file for name_list in gazetteers.values() for file in name_list.file]
+        return [*self.data.files, *vector_sources, *name_files]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+EXTENDS = "extends"  # the key that names the presets or files on which a config builds
+
 # A section may be written as one value, such as `loss: hinge`. Once another key is added to the section,
 # that value is kept under this key.
 SHORT_FORM = ""

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from conftest import ROOT
 
 from nerwin import __version__
-from nerwin.cli import COMMANDS, common, nerwin
+from nerwin.cli import COMMANDS, nerwin, output
 
 TRAIN = ("train", "--config", ROOT / "configs/fast.yaml", "--set", "training.epochs=1")
 
@@ -24,6 +24,14 @@ def test_each_help_has_an_example(run, name):
     result = run(*name.split(), "--help")
     assert result.exit_code == 0 and "--quiet" in result.stdout
     assert re.search(rf"Examples?:\n.*nerwin {name}", result.stdout)
+
+
+@pytest.mark.parametrize("name", ["init", "check", "tag", "eval", "distill", "convert"])
+def test_the_layout_options_have_their_own_section(run, name):
+    main, _, layout = run(name, "--help").stdout.partition("Column layout")
+    flags = re.findall(r"^  (--[\w-]+)", layout, re.M)
+    assert len(flags) == 7 and "--separator" in flags
+    assert "--help" in main and not any(flag in main for flag in flags)
 
 
 def test_every_command_is_listed():
@@ -109,7 +117,7 @@ def test_each_shell_gets_its_script(shell):
 
 
 def test_printed_commands_suit_the_shell(monkeypatch):
-    monkeypatch.setattr(common, "os", SimpleNamespace(name="posix"))
-    assert shlex.split(common.quoted("Ada's $model")) == ["Ada's $model"]
-    monkeypatch.setattr(common, "os", SimpleNamespace(name="nt"))
-    assert [*map(common.quoted, [r"C:\models\a.nerwin", "my model"])] == [r"C:\models\a.nerwin", '"my model"']
+    monkeypatch.setattr(output, "os", SimpleNamespace(name="posix"))
+    assert shlex.split(output.quoted("Ada's $model")) == ["Ada's $model"]
+    monkeypatch.setattr(output, "os", SimpleNamespace(name="nt"))
+    assert [*map(output.quoted, [r"C:\models\a.nerwin", "my model"])] == [r"C:\models\a.nerwin", '"my model"']

@@ -1,0 +1,103 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, fields
+from functools import wraps
+from typing import Any
+
+import click
+
+from nerwin.data.layout_options import LayoutOptions
+from nerwin.io.documents import INPUT_KINDS
+from nerwin.options import Rule, rule_of
+
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    help="Python codec of files without a byte-order mark.  [default: utf-8]",
+)
+input_kind_option = click.option(
+    "--from",
+    "input_kind",
+    type=click.Choice(list(INPUT_KINDS), case_sensitive=False),
+    help="The input format.  [default: by the file extension, else text]",
+)
+text_field_option = click.option(
+    "--text-field",
+    default="text",
+    metavar="NAME",
+    help="The jsonl field or csv column that holds the text.",
+    show_default=True,
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+model_option = click.option(
+    "--model", metavar="MODEL", help="The model file.  [default: $NERWIN_MODEL, else model.nerwin]"
+)
+set_option = click.option(
+    "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override a key of the config."
+)
+
+
+def config_overrides(assignments: Iterable[str], encoding: str | None) -> list[str]:
+    """What --set and --encoding change in a config."""
+    overrides = list(assignments)
+    if encoding:
+        overrides.append(f"data.encoding={encoding}")
+    return overrides
+
+
+class _LayoutOption(click.Option):
+    """An option that overrides the layout detected in a column file."""
+
+
+class CommandWithLayout(click.Command):
+    """Lists the column layout options, which few users need, in their own section of --help."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        main_rows: list[tuple[str, str]] = []
+        layout_rows: list[tuple[str, str]] = []
+        for parameter in self.get_params(ctx):
+            row = parameter.get_help_record(ctx)
+            if row is None or not isinstance(parameter, click.Option):
+                continue
+            rows = layout_rows if isinstance(parameter, _LayoutOption) else main_rows
+            rows.append(row)
+        with formatter.section("Options"):
+            formatter.write_dl(main_rows)
+        with formatter.section("Column layout of conll input (detected unless given)"):
+            formatter.write_dl(layout_rows)
+
+
+def layout_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds an option for each field of `LayoutOptions`; the command gets them as one argument, `layout`."""
+
+    @wraps(command)
+    def with_layout(**arguments: Any) -> None:
+        values = {field.name: arguments.pop(_parameter_name(field.name)) for field in fields(LayoutOptions)}
+        command(**arguments, layout=LayoutOptions(**values))
+
+    decorated: Callable[..., None] = with_layout
+    for field in reversed(fields(LayoutOptions)):  # decorators apply from the bottom up
+        flag = "--" + _parameter_name(field.name).replace("_", "-")
+        rule = rule_of(field)
+        add_option = click.option(flag, cls=_LayoutOption, help=rule.help, **_value_settings(rule))
+        decorated = add_option(decorated)
+    return decorated
+
+
+def given_layout(layout: LayoutOptions) -> dict[str, Any]:
+    """The layout options that the user set, by their config keys."""
+    return {name: value for name, value in asdict(layout).items() if value is not None}
+
+
+def _parameter_name(field_name: str) -> str:
+    """On the command line, --scheme is the scheme that `convert` writes."""
+    return "from_scheme" if field_name == "scheme" else field_name
+
+
+def _value_settings(rule: Rule) -> dict[str, Any]:
+    if rule.choices:
+        return {"type": click.Choice(list(rule.choices), case_sensitive=False)}
+    if rule.minimum is not None:
+        return {"type": click.IntRange(min=int(rule.minimum)), "metavar": "N"}
+    return {"metavar": "NAMES"}
