@@ -4,7 +4,7 @@ tagger = nerwin.train("configs/default.yaml")
 tagger.tag("Ada flew to Paris.")
 """
 
-TYPE_CHECKING = False  # spares start-up the import of `typing`
+TYPE_CHECKING = False  # importing `typing` would slow down start-up
 if TYPE_CHECKING:
     from nerwin.api import distill, evaluate, evaluate_predictions, find_suspects, load, train, tune
     from nerwin.api.tag_files import tag_files
@@ -24,7 +24,8 @@ __all__ = [
     "tune",
 ]  # fmt: skip
 
-_HOMES = {
+# The module of each name, unless it is `api`. It is imported when the name is first used.
+_MODULES = {
     "Entity": "data.entities",
     "Evaluation": "evaluation.analysis",
     "LayoutOptions": "data.layout_options",
@@ -44,7 +45,8 @@ if not TYPE_CHECKING:  # or a type checker would accept any name
             raise AttributeError(f"module 'nerwin' has no attribute {name!r}")
         from importlib import import_module
 
-        return getattr(import_module(f"nerwin.{_HOMES.get(name, 'api')}"), name)
+        module = _MODULES.get(name, "api")
+        return getattr(import_module(f"nerwin.{module}"), name)
 
 
 def __dir__() -> list[str]:

@@ -28,7 +28,8 @@ class Chunker(ChunkParserI):  # type: ignore[misc]
         labels: Mapping[str, str] | None = None,
     ) -> None:
         self.tagger = model if isinstance(model, Tagger) else load(model)
-        renamed, types = labels or {}, self.tagger.labels
+        renamed = {} if labels is None else labels
+        types = self.tagger.labels
         for name in renamed:
             if name not in types:
                 raise ConfigError(f"labels: the model has no type {name!r}; {suggest(name, types)}")
@@ -49,13 +50,16 @@ class Chunker(ChunkParserI):  # type: ignore[misc]
         refuse_table(sentences, "parse_sents")
         unread = map(_listed, sentences)
         while batch := list(islice(unread, BATCH_SENTENCES)):
-            yield from map(self._tree, batch, self.tagger.tag_tokens(map(_words, batch)))
+            tags = self.tagger.tag_tokens(map(_words, batch))
+            yield from map(self._tree, batch, tags)
 
     def accuracy(self, gold: Iterable[Tree]) -> ChunkScore:
         """Scores the chunker against trees, whose leaves need no POS tags."""
-        score, trees = ChunkScore(), list(map(_with_pairs, gold))
-        for tree, guess in zip(trees, self.parse_sents(tree.leaves() for tree in trees)):
-            score.score(tree, guess)
+        trees = [_with_pairs(tree) for tree in gold]
+        predictions = self.parse_sents(tree.leaves() for tree in trees)
+        score = ChunkScore()
+        for tree, predicted in zip(trees, predictions):
+            score.score(tree, predicted)
         return score
 
     def _tree(self, tokens: list[Token], tags: list[str]) -> Tree:
@@ -64,7 +68,7 @@ class Chunker(ChunkParserI):  # type: ignore[misc]
             if tag == "O":
                 children.append(token)
             elif tag.startswith("B-"):
-                children.append(Tree(self._labels[tag[2:]], [token]))
+                children.append(Tree(self._labels[tag.removeprefix("B-")], [token]))
             else:
                 children[-1].append(token)
         return Tree("S", children)
@@ -82,7 +86,7 @@ def _words(tokens: list[Token]) -> list[str]:
 
 
 def _with_pairs(node: Any) -> Any:
-    """`ChunkScore` takes each leaf for a word and its POS tag."""
+    """The tree with a (word, POS tag) pair at each leaf, as `ChunkScore` expects."""
     if isinstance(node, Tree):
         return Tree(node.label(), list(map(_with_pairs, node)))
     return (node, "") if isinstance(node, str) else node

@@ -22,18 +22,20 @@ try:
 except ImportError as error:
     raise ImportError(f"{error.name} is missing; {install_advice('spacy')}") from error
 
-_INSIDE, _BEGINS = 1, 3  # values of `ent_iob`; a blocked token begins an entity that has no type
+# Values of `ent_iob`. A blocked token begins an entity that has no type.
+_INSIDE = 1
+_BEGINS = 3
 
 Span.set_extension("nerwin_score", default=None, force=True)
 
 
 class Component:
-    """Adds a tagger's entities to `doc.ents`. It cuts the text itself, the way that its corpus was cut."""
+    """Adds a tagger's entities to `doc.ents`. It tokenizes the text itself, in the style of its corpus."""
 
     def __init__(self, model: str | None) -> None:
         self._path = model_path(model)
         self._tagger: Tagger | None = None
-        # `spacy.load` makes the component before it hands over the saved model; the file may be long gone.
+        # `spacy.load` makes the component before it passes in the saved model, so this file may be gone.
         with suppress(ModelError):
             self._tagger = load(self._path)
 
@@ -52,7 +54,8 @@ class Component:
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
-            yield from map(_with_entities, batch, self.tagger.tag_many(doc.text for doc in batch))
+            entities = self.tagger.tag_many(doc.text for doc in batch)
+            yield from map(_with_entities, batch, entities)
 
     def score(self, examples: Iterable[Any], **options: Any) -> dict[str, Any]:
         return get_ner_prf(examples, **options)
@@ -60,8 +63,9 @@ class Component:
     def to_disk(self, path: str | os.PathLike[str], *, exclude: Iterable[str] = ()) -> None:
         model = self.tagger.model
         Path(path).mkdir(exist_ok=True)
-        # The way from here to the dev and test files would only give away the author's folders.
-        Tagger(replace(model, metadata=replace(model.metadata, data={}))).save(Path(path, DEFAULT_PATH))
+        # The paths of the dev and test files would only reveal the author's folders.
+        metadata = replace(model.metadata, data={})
+        Tagger(replace(model, metadata=metadata)).save(Path(path, DEFAULT_PATH))
 
     def from_disk(self, path: str | os.PathLike[str], *, exclude: Iterable[str] = ()) -> Self:
         self._tagger = load(Path(path, DEFAULT_PATH))
@@ -89,13 +93,17 @@ def make_component(nlp: Language, name: str, model: str | None) -> Component:
 
 
 def _with_entities(doc: Doc, entities: list[Entity]) -> Doc:
-    """Entities grow to whole tokens, and give way to those that the document has and to blocked tokens."""
-    taken = {at for at, iob in enumerate(doc.to_array("ENT_IOB").tolist()) if iob in (_INSIDE, _BEGINS)}
+    """Add the entities, expanded to whole tokens. Existing entities and blocked tokens take priority."""
+    iob_values = doc.to_array("ENT_IOB").tolist()
+    taken = {index for index, iob in enumerate(iob_values) if iob in (_INSIDE, _BEGINS)}
     spans = list(doc.ents)
-    blocked = [doc[at : at + 1] for at in taken if not doc[at].ent_type]
+    blocked = [doc[index : index + 1] for index in taken if not doc[index].ent_type]
     for start, end, _, label, score in entities:
         span = doc.char_span(start, end, label, alignment_mode="expand")
-        if span and taken.isdisjoint(covered := range(span.start, span.end)):
+        if not span:
+            continue
+        covered = range(span.start, span.end)
+        if taken.isdisjoint(covered):
             taken.update(covered)
             span._.nerwin_score = score
             spans.append(span)

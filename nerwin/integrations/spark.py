@@ -32,20 +32,22 @@ def with_entities(
         raise ConfigError(f"the DataFrame has a column {output_column!r} already; name another output_column")
     if ".connect." in type(frame).__module__:
         raise ConfigError("Spark Connect cannot broadcast a model; use a classic Spark session")
+    tagger = model if isinstance(model, Tagger) else load(model)
     # A Python worker unpickles a broadcast once and keeps it, so the tagger's caches stay warm too.
-    tagger = frame.sparkSession.sparkContext.broadcast(model if isinstance(model, Tagger) else load(model))
+    broadcast = frame.sparkSession.sparkContext.broadcast(tagger)
 
     def entities(encoded: pd.Series) -> pd.Series:
         texts = [None if data is None else data.decode("utf-8", "replace") for data in encoded.tolist()]
-        found = tagger.value.tag_many(text for text in texts if text is not None)
+        found = broadcast.value.tag_many(text for text in texts if text is not None)
         return pd.Series([None if text is None else next(found) for text in texts], dtype=object)
 
     # Spark's strings may hold invalid UTF-8, which Arrow refuses to turn into text. So they travel as bytes.
-    return frame.withColumn(output_column, pandas_udf(entities, ENTITIES)(column.cast("binary")))
+    udf = pandas_udf(entities, ENTITIES)
+    return frame.withColumn(output_column, udf(column.cast("binary")))
 
 
 def _text_column(frame: DataFrame, name: str) -> Column:
-    """The column of that very name, else what Spark takes the name to mean."""
+    """The column with exactly that name, else whatever Spark resolves the name to."""
     quoted = "`" + name.replace("`", "``") + "`"
     column = col(quoted if name in frame.columns else name)
     try:

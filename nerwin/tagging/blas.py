@@ -1,4 +1,4 @@
-"""Holds BLAS to one thread: nerwin's matrices are so small that more only spin."""
+"""Limits BLAS to one thread: nerwin's matrices are so small that more threads only waste CPU time."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from threading import Lock, get_ident
 from typing import Any
 
 # The BLAS builds in numpy's wheels, each with the variable that limits it. Other builds are limited through
-# threadpoolctl, because the variables of MKL and OpenMP would also hold a PyTorch teacher to one thread.
+# threadpoolctl, because the variables of MKL and OpenMP would also limit a PyTorch teacher to one thread.
 _VARIABLES = {"scipy-openblas": "OPENBLAS_NUM_THREADS", "accelerate": "VECLIB_MAXIMUM_THREADS"}
 
 
@@ -23,11 +23,12 @@ def _controller() -> Any:
 def _blas_name() -> str:
     import numpy as np
 
-    return np.show_config("dicts").get("Build Dependencies", {}).get("blas", {}).get("name", "")
+    dependencies = np.show_config("dicts").get("Build Dependencies", {})
+    return dependencies.get("blas", {}).get("name", "")
 
 
 class _OneThread:
-    """The limit is the whole process's, so the first thread in sets it and the last one out lifts it."""
+    """A context manager. The limit is process-wide: the first thread in sets it, the last out lifts it."""
 
     def __init__(self) -> None:
         self._lock = Lock()
@@ -42,7 +43,7 @@ class _OneThread:
             )
 
     def for_good(self) -> None:
-        """Before numpy is imported this costs nothing, and even spares it starting the threads."""
+        """Set the limit permanently, if numpy is not imported yet. It then never starts its threads."""
         if "numpy" in sys.modules:
             return
         for name, variable in _VARIABLES.items():
@@ -62,7 +63,7 @@ class _OneThread:
                 self._limit.close()
 
     def _forget_other_threads(self) -> None:
-        """Only the thread that forked lives on in the child."""
+        """Only the thread that forked exists in the child."""
         self._users = [user for user in self._users if user == get_ident()]
         self._lock.release()
         if not self._users:

@@ -1,147 +1,179 @@
-"""An explanation for each entity that tagging finds."""
+"""Explains each entity by its narrowest decision: the token whose label has the smallest margin.
+
+The margin is split into a part for each feature of each word of the window. A hidden unit's output is
+`f(0) + z * slope`, where the slope is that of the secant from 0 to its input z. For ReLU that is the true
+slope, 0 or 1. With the slopes held fixed the network is linear, so the parts add up exactly.
+"""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nerwin.data.arrays import Bools, Floats, Ints, bounds_of
+from nerwin.data.documents import Documents
 from nerwin.data.entities import Explanation, WordPush
 from nerwin.data.labels import LabelSet
 from nerwin.features.featurizer import ABSENT, AFFIX_SIZES, Features, Featurizer
 from nerwin.features.forms import PAIR_MARKS, Forms
 from nerwin.features.hashing import SEPARATOR, Strings
 from nerwin.features.spelling import Spelling
-from nerwin.io.documents.parsing import Documents
 from nerwin.model.model import Model
 from nerwin.model.network import ACTIVATIONS, PAD, windows_of
-from nerwin.tagging.pipeline import Decisions, Pipeline
-from nerwin.tokenize.tokenizer import Tokenizer
-from nerwin.tools.decisions import in_passages
+from nerwin.tagging.pipeline import Decisions
+from nerwin.tagging.session import Session
 
-if TYPE_CHECKING:
-    from nerwin.api.tagger import Tagger
-
-_BATCH_WORDS = 1024
+_BATCH_WORDS = 1024  # in all the windows that are explained together
 EDGE = "sentence edge"
 
 
-def explanations(tagger: "Tagger", documents: Documents) -> Iterator[Explanation]:
-    """In the order of the entities."""
-    for part in in_passages(documents):
-        yield from tagger.with_caches(partial(_explain, tagger.model, part))
+def explanations(session: Session, documents: Documents) -> Iterator[Explanation]:
+    """An explanation for each entity, in order."""
+    for _, decisions, forms in session.decide(documents):
+        yield from _explain_entities(session.model, decisions, forms)
 
 
-def _explain(
-    model: Model, documents: Documents, tokenizer: Tokenizer, pipeline: Pipeline
-) -> list[Explanation]:
-    if not len(tokens := documents.tokenize(tokenizer)):
-        return []
-    decisions, size = pipeline.decide(tokens), model.network.window
-    tokens = decisions.tagged.tokens
-    starts, ends, *_ = decisions.tagged.spans
-    narrowest = np.array([start + decisions.margins[start:end].argmin() for start, end in zip(starts, ends)])
-    windows = windows_of(pipeline.forms.of(tokens), tokens.sentence_bounds, size)
+def _explain_entities(model: Model, decisions: Decisions, forms: Forms) -> list[Explanation]:
+    tokens, spans, _ = decisions.tagged
+    margins = decisions.margins
+    narrowest = np.array(
+        [start + margins[start:end].argmin() for start, end in zip(spans.starts, spans.ends)]
+    )
+    windows = windows_of(forms.of(tokens), tokens.sentence_bounds, model.network.window)
+    batch_size = _BATCH_WORDS // model.network.window
     found: list[Explanation] = []
-    for first in range(0, len(narrowest), _BATCH_WORDS // size):
-        at = narrowest[first : first + _BATCH_WORDS // size]
-        found += _explain_windows(model, pipeline.forms, windows.words(at), decisions, at)
+    for first in range(0, len(narrowest), batch_size):
+        positions = narrowest[first : first + batch_size]
+        found += _explain_tokens(model, forms, windows.words(positions), decisions, positions)
     return found
 
 
-def _explain_windows(
-    model: Model, forms: Forms, windows: Ints, decisions: Decisions, at: Ints
+def _explain_tokens(
+    model: Model, forms: Forms, form_windows: Ints, decisions: Decisions, positions: Ints
 ) -> Iterator[Explanation]:
-    numbers = np.unique(np.append(windows, PAD))
-    windows, described = numbers.searchsorted(windows), forms.parts(numbers[1:])
-    featurizer, half = model.featurizer, windows.shape[1] // 2
-    features = Features._make(map(np.concatenate, zip(featurizer.padding(), featurizer.features(*described))))
-    labels, rivals, mentions = (
-        decisions.labels[at],
-        decisions.runner_ups[at],
-        decisions.adjustments[at].tolist(),
-    )
-    parts, biases = attribute(model, features, windows, labels, rivals)
+    """Explain the tokens at `positions`. `form_windows` is (tokens, window size), the forms around each."""
+    # Number the distinct forms afresh. Padding is the lowest form, so it becomes word 0.
+    used_forms = np.unique(np.append(form_windows, PAD))
+    windows = used_forms.searchsorted(form_windows)
+    words, caseless, contexts = forms.parts(used_forms[1:])
+    featurizer = model.featurizer
+    padding = featurizer.padding()
+    own = featurizer.features(words, caseless, contexts)
+    features = Features._make(np.concatenate(arrays) for arrays in zip(padding, own))
 
-    texts: list[str | None] = [None, *described[0]]
-    names = [[EDGE] * parts.shape[2], *part_names(model, *described)]
-    has_vectors = (numbers != PAD)[:, None].repeat(len(featurizer.tables), axis=1)
-    known = [row.nonzero()[0].tolist() for row in np.hstack([features.rows != ABSENT, has_vectors])]
+    labels = decisions.labels[positions]
+    runner_ups = decisions.runner_ups[positions]
+    parts, biases = attribute(model, features, windows, labels, runner_ups)
+
+    # For each word: its text, the names of its parts, and which of those the model has.
+    texts: list[str | None] = [None, *words]
+    names = [[EDGE] * parts.shape[2], *part_names(model, words, caseless, contexts)]
+    has_vectors = (used_forms != PAD)[:, None].repeat(len(featurizer.tables), axis=1)
+    has_part = np.hstack([features.rows != ABSENT, has_vectors])
+    known_parts = [np.flatnonzero(row).tolist() for row in has_part]
+
     tags = LabelSet(model.types).names()
-    for window, pushes, label, rival, bias, others in zip(
-        windows.tolist(), parts.tolist(), labels, rivals, biases.tolist(), mentions
-    ):
-        words = [
-            WordPush(position, texts[word], sum(each), {names[word][at]: each[at] for at in known[word]})
-            for position, (word, each) in enumerate(zip(window, pushes), -half)
-        ]
-        lead = bias + others + sum(word.push for word in words)
-        yield Explanation(words[half].text or "", tags[label], tags[rival], lead, bias, others, words)
-
-
-# MERGED: Splits the difference of two labels' scores into a part for each feature of each word of the window.
-#
-# A hidden unit's output is `f(0) + z * slope`, with the slope of the secant from 0 to its input z. For ReLU
-# that is the true slope, 0 or 1. With the slopes held, the network is linear and its terms add up.
-#
+    centre = windows.shape[1] // 2
+    adjustments = decisions.adjustments[positions].tolist()
+    rows = zip(windows.tolist(), parts.tolist(), labels, runner_ups, biases.tolist(), adjustments)
+    for window, window_parts, label, runner_up, bias, mentions in rows:
+        pushes = []
+        for position, (word, word_parts) in enumerate(zip(window, window_parts), -centre):
+            named_parts = {names[word][part]: word_parts[part] for part in known_parts[word]}
+            pushes.append(WordPush(position, texts[word], sum(word_parts), named_parts))
+        margin = bias + mentions + sum(word.push for word in pushes)
+        token = pushes[centre].text
+        assert token is not None
+        yield Explanation(token, tags[label], tags[runner_up], margin, bias, mentions, pushes)
 
 
 def attribute(
-    model: Model, features: Features, windows: Ints, labels: Ints, rivals: Ints
+    model: Model, features: Features, windows: Ints, labels: Ints, runner_ups: Ints
 ) -> tuple[Floats, Floats]:
-    """The parts, as (windows, words, features and then pretrained tables), and each window's bias."""
-    network, weights = model.network, model.network.weights
-    edges = bounds_of([table.dimensions for table in model.featurizer.tables]).tolist()
-    rows, pretrained = features.rows[windows], features.pretrained[windows].astype(float)
-    tables = [pretrained[..., a:b] @ weights["projection"][a:b] for a, b in pairwise(edges)]
-    # (windows, words, parts, d)
-    vectors = np.concatenate([weights["embedding"][rows], *(t[:, :, None] for t in tables)], 2, dtype=float)
-    contrast = np.zeros((len(windows), len(weights.get("c", weights["b"]))))
-    contrast[np.arange(len(windows)), labels], contrast[np.arange(len(windows)), rivals] = 1, -1
-    pull, bias = contrast, np.zeros(len(windows))
-    if not network.is_linear:
-        function, pull = ACTIVATIONS[network.activation].apply, contrast @ weights["U"].T
-        z = vectors.sum(axis=2).reshape(len(windows), -1) @ weights["W"] + weights["b"]
-        at_zero = function(np.zeros(1))
-        bias = (pull * at_zero).sum(axis=1) + contrast @ weights["c"]
-        pull *= np.divide(function(z.copy()) - at_zero, z, out=np.zeros_like(z), where=z != 0)
-    by_word = (pull @ weights["W"].T).reshape(*windows.shape, -1)
-    return np.einsum("nwpd,nwd->nwp", vectors, by_word), bias + pull @ weights["b"]
+    """Split each window's score for its label, minus that for its runner-up, into parts and a bias.
+
+    The parts are (windows, words, parts): a word's features, and then its pretrained tables.
+    The biases are (windows,).
+    """
+    network = model.network
+    weights = network.weights
+    vectors = _part_vectors(model, features, windows)
+
+    # The gradient of the margin, first with respect to the scores, and then to the first layer's output.
+    window_count = len(windows)
+    contrast = np.zeros((window_count, len(LabelSet(model.types))))
+    contrast[np.arange(window_count), labels] = 1
+    contrast[np.arange(window_count), runner_ups] = -1
+    if network.is_linear:
+        gradient = contrast
+        biases = np.zeros(window_count)
+    else:
+        activation = ACTIVATIONS[network.activation].apply
+        inputs = vectors.sum(axis=2).reshape(window_count, -1)
+        z = inputs @ weights["W"] + weights["b"]
+        at_zero = activation(np.zeros(1))
+        rises = activation(z.copy()) - at_zero  # activations work in place
+        slopes = np.divide(rises, z, out=np.zeros_like(z), where=z != 0)
+        gradient = contrast @ weights["U"].T
+        biases = (gradient * at_zero).sum(axis=1) + contrast @ weights["c"]
+        gradient *= slopes
+    biases += gradient @ weights["b"]
+
+    word_gradients = (gradient @ weights["W"].T).reshape(*windows.shape, -1)
+    return np.einsum("nwpd,nwd->nwp", vectors, word_gradients), biases
 
 
-def part_names(model: Model, words: list[str], caseless: Bools, marks: Ints) -> list[list[str]]:
+def _part_vectors(model: Model, features: Features, windows: Ints) -> Floats:
+    """(windows, words, parts, dimensions). A word's input vector is the sum of its parts."""
+    weights = model.network.weights
+    vectors = [weights["embedding"][features.rows[windows]]]
+    pretrained = features.pretrained[windows].astype(float)
+    table_bounds = bounds_of([table.dimensions for table in model.featurizer.tables]).tolist()
+    for start, end in pairwise(table_bounds):
+        projected = pretrained[..., start:end] @ weights["projection"][start:end]
+        vectors.append(projected[:, :, None])
+    return np.concatenate(vectors, axis=2, dtype=float)
+
+
+def part_names(model: Model, words: list[str], caseless: Bools, contexts: Ints) -> list[list[str]]:
     """For each word, a name for each of its parts, in the order of `feature_keys`."""
-    spelling, sizes, tables = Spelling(words), AFFIX_SIZES.tolist(), _table_names(model)
+    spelling = Spelling(words)
+    normalized = _decoded(spelling.normal)
+    shapes = _decoded(spelling.shapes(caseless))
+    affix_sizes = AFFIX_SIZES.tolist()
+    table_names = _table_names(model)
     return [
         [
             f"word={word}",
             f"shape={shape}",
-            _mark_name(model.featurizer, word, mark),
+            _context_name(model.featurizer, word, context),
             f"word+case={word} {shape[:2]}",
             f"length={len(word)}",
-            *(f"prefix={word[:size]}" for size in sizes),
-            *(f"suffix={word[-size:]}" for size in sizes),
-            *tables,
+            *(f"prefix={word[:size]}" for size in affix_sizes),
+            *(f"suffix={word[-size:]}" for size in affix_sizes),
+            *table_names,
         ]
-        for word, shape, mark in zip(_spelled(spelling.normal), _spelled(spelling.shapes(caseless)), marks)
+        for word, shape, context in zip(normalized, shapes, contexts)
     ]
 
 
-def _spelled(strings: Strings) -> list[str]:
-    return strings.codes.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass").split(SEPARATOR)
+def _decoded(strings: Strings) -> list[str]:
+    data = strings.codes.astype("<u4").tobytes()
+    return data.decode("utf-32-le", "surrogatepass").split(SEPARATOR)
 
 
-def _mark_name(featurizer: Featurizer, word: str, mark: int) -> str:
-    if mark >= PAIR_MARKS:
-        return f"pair={word}{chr(mark - PAIR_MARKS)}"
-    gazetteer = featurizer.gazetteer
-    return "gazetteer=" + (gazetteer.lists[LabelSet.type_of(mark)] if gazetteer and mark else "")
+def _context_name(featurizer: Featurizer, word: str, context: int) -> str:
+    """The feature that depends on a word's neighbours: the next character, or a match in a name list."""
+    if context >= PAIR_MARKS:
+        return f"pair={word}{chr(context - PAIR_MARKS)}"
+    if featurizer.gazetteer is None or not context:
+        return "gazetteer="
+    return f"gazetteer={featurizer.gazetteer.lists[LabelSet.type_of(context)]}"
 
 
 def _table_names(model: Model) -> list[str]:
-    """By their sources, where the record has a different one for each."""
+    """The pretrained tables are named by their sources if those all differ, else they are numbered."""
     count = len(model.featurizer.tables)
     sources = [table["source"] for table in model.metadata.config.get("embeddings", ())]
-    return [f"vectors={name}" for name in (sources if len({*sources}) == count else range(1, count + 1))]
+    names = sources if len(set(sources)) == count else range(1, count + 1)
+    return [f"vectors={name}" for name in names]

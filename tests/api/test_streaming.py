@@ -291,7 +291,7 @@ def test_a_terminal_gets_colour(start, tmp_path, monkeypatch):
 
 @posix
 def test_only_a_long_run_shows_a_bar(start, folder):
-    long_run = "import nerwin.api.tag_files as progress; progress.LONG_RUN = {}".format
+    long_run = "import nerwin.api.progress as progress; progress.LONG_RUN = {}".format
     arguments = (folder / "a.txt", "--output", "out.txt")
     assert "tagging: 100%" in on_terminal(start, "stderr", *arguments, setup=long_run(0))
     assert on_terminal(start, "stderr", *arguments, setup=long_run(1000)) == ""

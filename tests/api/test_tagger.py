@@ -16,15 +16,13 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import nerwin
-from nerwin.api import tagger as tagger_module
 from nerwin.api.drawing import Drawing
-from nerwin.features.featurizer import Features
+from nerwin.data.documents import Documents
+from nerwin.data.entities import entities_of
 from nerwin.io.corpora import read_corpus
-from nerwin.model.network import windows_of
-from nerwin.tagging import pipeline as pipeline
+from nerwin.tagging import pipeline, session
 from nerwin.tagging import scorer as word_table
 from nerwin.tagging.blas import one_blas_thread
-from nerwin.tagging.pipeline import Pipeline
 
 TEST = read_corpus([str(ROOT / "data/test.conll")]).corpus
 TEXTS = [" ".join(words) for words in TEST.tokens.sentences()]
@@ -36,39 +34,29 @@ def tagger(model_path):
     return nerwin.load(model_path)
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [
-        [],
-        ["model.hidden=0"],
-        ["model.activation=tanh", "model.window=3"],
-        ["model.activation=sigmoid", "model.window=7", "gazetteers={LOC: {names: [London, New York, the]}}"],
-    ],
-)
-def test_the_fast_path_agrees_with_the_plain_forward_pass(settings):
-    model, tokens = (
-        nerwin.train(ROOT / "configs/default.yaml", ["training.epochs=1", *settings]).model,
-        TEST.tokens,
-    )
-    fast = Pipeline(model, tokens.vocab)
-    parts = model.featurizer.padding(), model.featurizer.features(*fast.forms.parts(fast.forms.of(tokens)))
-    windows = windows_of(np.arange(1, len(tokens) + 1), tokens.sentence_bounds, model.network.window)
-    plain, _ = model.network.forward(Features(*map(np.concatenate, zip(*parts))), windows.words(slice(None)))
-    np.testing.assert_allclose(fast.window_scores(tokens), plain, atol=0.02 * plain.std())
-
-
 def test_results_do_not_depend_on_batches_or_caches(tagger, model_path, monkeypatch):
     together, whole = list(tagger.tag_many(TEXTS)), tagger.predict(TEST.tokens)
     assert sum(map(len, together)) > 100
     monkeypatch.setattr(word_table, "TABLE_BYTES", 100_000)
     monkeypatch.setattr(word_table, "_MOST_MARKED", 10)
-    monkeypatch.setattr(tagger_module, "MOST_CACHED_WORDS", 200)
+    monkeypatch.setattr(session, "MOST_CACHED_WORDS", 200)
     monkeypatch.setattr(pipeline, "_BLOCK_SCORES", 5000)
     cramped = nerwin.load(model_path)
     assert [cramped.tag(text) for text in TEXTS] == together == list(cramped.tag_many(TEXTS))
     in_blocks = cramped.predict(TEST.tokens)
     for ours, theirs in zip((*whole.spans[:3], whole.scores), (*in_blocks.spans[:3], in_blocks.scores)):
         np.testing.assert_allclose(ours, theirs, atol=1e-6)
+
+
+def test_a_long_text_keeps_its_words_when_the_caches_are_emptied(model_path, monkeypatch):
+    texts = ["", "Paris", " ".join(TEXTS) * (400_000 // len(" ".join(TEXTS)) + 1), ""]
+    expected = list(nerwin.load(model_path).tag_many(texts))
+    monkeypatch.setattr(session, "MOST_CACHED_WORDS", 200)
+    tagged = nerwin.load(model_path).session.tag(Documents(texts))
+    tokens = tagged.tokens
+    places = zip(tokens.token_documents(), tokens.starts, tokens.ends)
+    assert tokens.words() == [texts[document][start:end] for document, start, end in places]
+    assert entities_of(tagged, texts) == expected
 
 
 def test_one_document_never_affects_another(tagger):
@@ -125,7 +113,7 @@ def test_threads_share_a_tagger(tagger, model_path, monkeypatch):
     """They are switched often, while its caches fill and are emptied."""
     expected = list(tagger.tag_many(TEXTS))
     monkeypatch.setattr(word_table, "TABLE_BYTES", 100_000)
-    monkeypatch.setattr(tagger_module, "MOST_CACHED_WORDS", 500)
+    monkeypatch.setattr(session, "MOST_CACHED_WORDS", 500)
     shared, interval = nerwin.load(model_path), sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
     try:

@@ -13,6 +13,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import nerwin
+from nerwin.data.documents import Documents
 from nerwin.tagging.blas import one_blas_thread
 
 TEXT = "She flew to London. " * 50
@@ -24,12 +25,14 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def stopped_in_mid_tagging(tagger):
     inside, done = threading.Event(), threading.Event()
 
-    def wait(tokenizer, pipeline):
-        with one_blas_thread:
-            inside.set()
-            done.wait(60)
+    class SlowSentence(list):
+        def __iter__(self):
+            with one_blas_thread:
+                inside.set()
+                done.wait(60)
+            return super().__iter__()
 
-    thread = threading.Thread(target=tagger.with_caches, args=[wait])
+    thread = threading.Thread(target=tagger.tag_tokens, args=[[SlowSentence(["London"])]])
     thread.start()
     inside.wait()
     try:
@@ -55,7 +58,7 @@ def test_a_thread_neither_waits_for_another_nor_shares_its_vocab(model_path):
     tagger = nerwin.load(model_path)
 
     def vocab():
-        return tagger.annotate(lambda tokenizer: tokenizer.tokenize([TEXT])).tokens.vocab
+        return tagger.session.tag(Documents([TEXT])).tokens.vocab
 
     ours = vocab()
     with ThreadPoolExecutor(1) as pool, stopped_in_mid_tagging(tagger):

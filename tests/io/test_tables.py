@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from nerwin.errors import DataError
 from nerwin.io.documents import parts, table_parts
 from nerwin.io.documents.blocks import Block
-from nerwin.io.documents.parsing import Documents
+from nerwin.io.documents.parsing import parse_block
 from nerwin.io.tables import cell
 
 CLEAN = [{"id": "1", "text": "Hi, Ada; bye"}, {"id": "2", "text": 'a "b"\nc'}]
@@ -21,13 +22,23 @@ def chunks(text, size):
     return [text[at : at + size] for at in range(0, len(text), size)]
 
 
+def parsed(kind, found):
+    documents, problems = parse_block(Block(kind, list(found), 0), "text")
+    return SimpleNamespace(
+        texts=documents.texts,
+        lines=documents.origins.lines,
+        fields=documents.fields.values,
+        problems=problems,
+    )
+
+
 def read_table(text, size=1000, name="t.csv"):
     found = table_parts.table_parts(name, chunks(text, size), "text")
-    return Documents.of(Block("csv", list(found), 0), "text")
+    return parsed("csv", found)
 
 
 def read_lines(text, size):
-    return Documents.of(Block("lines", list(parts.line_parts("t", chunks(text, size))), 0), "text")
+    return parsed("lines", parts.line_parts("t", chunks(text, size)))
 
 
 @given(st.text("ab\r\n\u2028\f"), st.integers(1, 9))

@@ -7,6 +7,7 @@ import pytest
 from conftest import ROOT, imported_by, write_corpus
 
 import nerwin
+from nerwin.data.documents import Documents
 from nerwin.features.featurizer import Features
 from nerwin.model.network import Network, windows_of
 from nerwin.model.stages import MentionVotes
@@ -30,7 +31,7 @@ def network_scores(model, tokens):
 
 def check_sums(tagger):
     model = tagger.model
-    decisions = tagger.with_caches(lambda cutter, pipeline: pipeline.decide(cutter.tokenize([TEXT])))
+    [(_, decisions, _)] = tagger.session.decide(Documents([TEXT]))
     tokens = Tokenizer(model.rules).tokenize([TEXT])
     scores, (starts, ends, *_) = network_scores(model, tokens), decisions.tagged.spans
     explained = tagger.explain(TEXT)

@@ -1,4 +1,8 @@
-"""Text to be tagged. The parent process only cuts it into blocks; whoever tags a block parses it."""
+"""Reads the text to be tagged.
+
+The parent process only splits files into `parts` and gathers those into `blocks`. The process that tags a
+block also does its `parsing`. This module holds the options, and is free of numpy so that `--help` is fast.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -27,8 +31,8 @@ class InputOptions:
     layout: LayoutOptions = field(default_factory=LayoutOptions)
 
     def check(self) -> None:
-        if (kind := self.kind or "text") not in INPUT_KINDS:
-            raise ConfigError(f"unknown kind {kind!r}; {suggest(kind, INPUT_KINDS)}")
+        if self.kind and self.kind not in INPUT_KINDS:
+            raise ConfigError(f"unknown kind {self.kind!r}; {suggest(self.kind, INPUT_KINDS)}")
         find_codec(self.encoding)
 
     def have_fields(self, files: Iterable[str]) -> bool:
@@ -43,5 +47,9 @@ class InputOptions:
 
 
 def implied_kind(path: str, kinds: dict[str, tuple[str, ...]]) -> str:
+    """The kind that has the path's extension, else text."""
     ending = extension(path)
-    return next((kind for kind, endings in kinds.items() if ending in endings), "text")
+    for kind, endings in kinds.items():
+        if ending in endings:
+            return kind
+    return "text"

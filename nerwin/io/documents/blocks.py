@@ -1,4 +1,4 @@
-"""Turns files into a stream of blocks of about one size, which are cheap to make and to pickle."""
+"""Turns files into a stream of blocks of similar size, which are cheap to make and to pickle."""
 
 import os
 import sys
@@ -7,68 +7,104 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nerwin.errors import DataError
-from nerwin.files import STANDARD_STREAM
+from nerwin.files import STANDARD_STREAM, regular_file
 from nerwin.io.documents import InputOptions
 from nerwin.io.documents.parts import NOT_TEXT, Part, Parts, json_parts, line_parts, passage_parts, skipped
-from nerwin.io.input_files import count_line_ends, read_chunks
+from nerwin.io.input_files import count_line_ends, is_zipped, read_chunks
 from nerwin.io.reading import Problem
 
 BLOCK_BYTES = 150_000
-_PART_BYTES = 50  # what a part costs beyond its text
-_PATIENCE = 0.02  # seconds that a pipe may keep us waiting before what it has brought is answered
-_TYPING_PATIENCE = 0.25  # longer, because it ends a passage, and pasted text should stay whole
+_PART_BYTES = 50  # what a part costs in addition to its text
+_PIPE_TIMEOUT = 0.02  # seconds to wait for a pipe before its input so far is answered
+_TYPING_TIMEOUT = 0.25  # longer, because it ends a passage, and pasted text should stay whole
 
 
 class Block(NamedTuple):
+    """The input that one process tags at a time. It may come from several files of one kind."""
+
     kind: str
     parts: list[Part | Problem]
-    size: int  # about its bytes in the input
+    size: int  # roughly its bytes in the input
 
 
 def read_blocks(
-    files: Iterable[str], options: InputOptions, *, eager: bool = False
+    files: Iterable[str], options: InputOptions, *, eager: bool = False, skip_unreadable: bool = True
 ) -> Iterator[Block | None]:
     """The blocks in order. They depend only on the input's bytes, unless `eager` is set.
 
-    Then a pause in a pipe ends a block, and None follows it. The records are the same either way.
+    With `eager`, a pause in a pipe ends a block, and None follows it. The records are the same either way.
+    A file that cannot be read gives a problem or, without `skip_unreadable`, raises `DataError`.
     """
-    kind, parts, size = "text", list[Part | Problem](), 0
+    kind = "text"
+    parts: list[Part | Problem] = []
+    size = 0
     for file in files:
         file_kind = options.kind_of(file)
-        for part in _file_parts(file, file_kind, options, eager):
+        for part in _file_parts(file, file_kind, options, eager, skip_unreadable):
             if parts and (part is None or file_kind != kind or size >= BLOCK_BYTES):
                 yield Block(kind, parts, size)
-                parts, size = [], 0
+                parts = []
+                size = 0
             if part is None:
                 yield None
             else:
                 kind = file_kind
                 parts.append(part)
-                size += _size(part)
+                size += _size_of(part)
     if parts:
         yield Block(kind, parts, size)
 
 
-def _size(part: Part | Problem) -> int:
+def total_bytes(files: Iterable[str]) -> int | None:
+    """The size of the input, or None if it includes a pipe or a zipped file."""
+    total = 0
+    for file in files:
+        status = regular_file(file, sys.stdin)
+        if status is None or is_zipped(file):
+            return None
+        total += status.st_size
+    return total
+
+
+def _size_of(part: Part | Problem) -> int:
     if isinstance(part, Problem):
         return _PART_BYTES
-    if part.columns:
+    if part.columns is not None:
         return _PART_BYTES + len(part.columns.words)
-    return _PART_BYTES + len(part.text if part.text.isascii() else part.text.encode("utf-8", "replace"))
+    if part.text.isascii():
+        return _PART_BYTES + len(part.text)
+    return _PART_BYTES + len(part.text.encode("utf-8", "replace"))
 
 
-def _file_parts(file: str, kind: str, options: InputOptions, eager: bool) -> Iterator[Part | Problem | None]:
-    pieces = read_chunks(file, options.encoding, eager=eager, strict=False)
+def _file_parts(
+    file: str, kind: str, options: InputOptions, eager: bool, skip_unreadable: bool
+) -> Iterator[Part | Problem | None]:
+    """The parts of one file and, with `eager`, None for each pause."""
+    text_chunks = read_chunks(file, options.encoding, eager=eager, strict=False)
     is_regular = file != STANDARD_STREAM and os.path.isfile(file)  # noqa: PTH113 (a Path is slow to make)
-    if is_regular or not eager:
-        return _until_unreadable(file, _cut(file, kind, pieces, options))
+    may_pause = eager and not is_regular
+    if may_pause and kind == "text" and _is_terminal(file):
+        text_chunks = _as_typed(text_chunks)
+    parts = _split_into_parts(file, kind, text_chunks, options)
+    if skip_unreadable:
+        parts = _until_unreadable(file, parts)
+    if not may_pause:
+        return parts
 
     from nerwin.io.documents.pauses import with_pauses
 
-    # A person who types expects an answer. A pipe's pauses are accidents, which must not change the tags.
-    if kind == "text" and _is_terminal(file):
-        pieces = (piece or "" for piece in with_pauses(pieces, _TYPING_PATIENCE, len))
-    return with_pauses(_until_unreadable(file, _cut(file, kind, pieces, options)), _PATIENCE, _size)
+    return with_pauses(parts, _PIPE_TIMEOUT, _size_of)
+
+
+def _as_typed(text_chunks: Iterator[str]) -> Iterator[str]:
+    """A person who types expects an answer, so each pause becomes an empty chunk, which ends the passage.
+
+    This is not for pipes: their pauses are accidents, and must not change the tags.
+    """
+    from nerwin.io.documents.pauses import with_pauses
+
+    for chunk in with_pauses(text_chunks, _TYPING_TIMEOUT, len):
+        yield "" if chunk is None else chunk
 
 
 def _is_terminal(file: str) -> bool:
@@ -77,38 +113,47 @@ def _is_terminal(file: str) -> bool:
     return Path(file).is_char_device()
 
 
-def _cut(file: str, kind: str, pieces: Iterator[str], options: InputOptions) -> Parts:
+def _split_into_parts(file: str, kind: str, text_chunks: Iterator[str], options: InputOptions) -> Parts:
     match kind:
         case "text":
-            return passage_parts(file, pieces)
+            return passage_parts(file, text_chunks)
         case "jsonl":
-            return json_parts(file, pieces)
+            return json_parts(file, text_chunks)
         case "csv":
             from nerwin.io.documents.table_parts import table_parts
 
-            return table_parts(file, pieces, options.text_field)
+            return table_parts(file, text_chunks, options.text_field)
         case "conll":
-            from nerwin.io.columns import DamagedRow, stream_columns
+            return _column_parts(file, options)
+    return line_parts(file, text_chunks)
 
-            blocks = stream_columns(file, options.encoding, options.layout)
-            return (
-                skipped(file, block.line, NOT_TEXT)
-                if isinstance(block, DamagedRow)
-                else Part(file, int(block.lines[0]), "", columns=block)
-                for block in blocks
-            )
-    return line_parts(file, pieces)
+
+def _column_parts(file: str, options: InputOptions) -> Parts:
+    from nerwin.io.columns import DamagedRow, stream_columns
+
+    for block in stream_columns(file, options.encoding, options.layout):
+        if isinstance(block, DamagedRow):
+            yield skipped(file, block.line, NOT_TEXT)
+        else:
+            yield Part(file, int(block.lines[0]), "", columns=block)
 
 
 def _until_unreadable(file: str, parts: Parts) -> Parts:
-    last = None
+    """The parts. An error that ends the reading of the file becomes a problem, so that the run goes on."""
+    last_part = None
     try:
         for part in parts:
-            last = part if isinstance(part, Part) else last
+            if isinstance(part, Part):
+                last_part = part
             yield part
     except DataError as error:
         lost = "the file is skipped"
-        if last:
-            line = last.columns.lines[-1] + 1 if last.columns else last.line + count_line_ends(last.text)
-            lost += f" from line {line} on"
+        if last_part is not None:
+            lost += f" from line {_line_after(last_part)} on"
         yield Problem("unreadable", file, 0, f"{error}; {lost}")
+
+
+def _line_after(part: Part) -> int:
+    if part.columns is not None:
+        return int(part.columns.lines[-1]) + 1
+    return part.line + count_line_ends(part.text)

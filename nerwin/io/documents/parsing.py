@@ -1,193 +1,257 @@
-"""Parses a block into documents, and those into tokens."""
+"""Parses a block of input into documents. Records that cannot be parsed are reported and skipped."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from itertools import compress, repeat
-from typing import TYPE_CHECKING, Any
+from itertools import compress, pairwise, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nerwin.data.arrays import Ints, bounds_of
-from nerwin.data.tokens import Tokens
+from nerwin.data.arrays import bounds_of
+from nerwin.data.documents import Documents, Fields, GivenTokens, Origins
 from nerwin.errors import excerpt
 from nerwin.io.documents.blocks import Block
 from nerwin.io.documents.parts import NOT_TEXT, Part, skipped
 from nerwin.io.input_files import UNDECODABLE, with_line_feeds
 from nerwin.io.json_values import parse_object
 from nerwin.io.reading import MOST_SENTENCE_TOKENS, SENTENCE_TOO_LONG, Problem
+from nerwin.tokenize.documents import join_bounds
 
-if TYPE_CHECKING:
-    from nerwin.io.columns import ColumnBlock
-    from nerwin.tokenize.tokenizer import Tokenizer
-
-_SPACES = re.compile("  +")
+_REPEATED_SPACES = re.compile("  +")
+_MOST_SUGGESTED_FIELDS = 8
 
 
-@dataclass
-class Documents:
-    """The passages, lines, sentences or records of a block. Lists that its kind lacks stay empty."""
+class ParsedBlock(NamedTuple):
+    documents: Documents
+    problems: list[Problem]
 
-    kind: str
-    text_field: str
-    files: list[str] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
-    texts: list[str] = field(default_factory=list)
-    offsets: list[int] = field(default_factory=list)  # of passages
-    fields: list[dict[str, Any]] = field(default_factory=list)  # of records, the text's among them
-    sources: list[str] = field(default_factory=list)  # JSON records as they were written
-    columns: list["ColumnBlock"] = field(default_factory=list)
-    words: list[str] = field(default_factory=list)  # of `tokens`, once cut
-    problems: list[Problem] = field(default_factory=list)
 
-    @classmethod
-    def of(cls, block: Block, text_field: str) -> "Documents":
-        documents = cls(block.kind, text_field)
-        for part in block.parts:
-            if isinstance(part, Problem):
-                documents.problems.append(part)
-            else:
-                _PARSERS[block.kind](documents, part)
-                documents.files += repeat(part.file, len(documents.lines) - len(documents.files))
+def parse_block(block: Block, text_field: str) -> ParsedBlock:
+    parser = _PARSERS[block.kind](text_field)
+    for part in block.parts:
+        if isinstance(part, Problem):
+            parser.problems.append(part)
+        else:
+            parser.add(part)
+            new_documents = len(parser.lines) - len(parser.files)
+            parser.files += repeat(part.file, new_documents)
+    return ParsedBlock(parser.documents(), parser.problems)
+
+
+class _Parser:
+    """Collects the documents of one block. There is a subclass for each kind of input."""
+
+    def __init__(self, text_field: str) -> None:
+        self.text_field = text_field
+        self.texts: list[str] = []
+        self.files: list[str] = []
+        self.lines: list[int] = []
+        self.problems: list[Problem] = []
+
+    def add(self, part: Part) -> None:
+        """Append the text and the line of each document in the part."""
+        raise NotImplementedError
+
+    def documents(self) -> Documents:
+        return Documents(self.texts, Origins(self.files, self.lines), Fields(self.text_field))
+
+    def skip(self, part: Part, line: int, cause: str) -> None:
+        self.problems.append(skipped(part.file, line, cause))
+
+    def clean_text(self, part: Part) -> str:
+        """The part's text with line feeds. A line that could not be decoded is reported and left empty."""
+        text = with_line_feeds(part.text)
+        if UNDECODABLE not in text:
+            return text
+        lines = text.split("\n")
+        for index, line in enumerate(lines):
+            if UNDECODABLE in line:
+                self.skip(part, part.line + index, NOT_TEXT)
+                lines[index] = ""
+        return "\n".join(lines)
+
+
+class _PassageParser(_Parser):
+    """Raw text: each part is one passage."""
+
+    def __init__(self, text_field: str) -> None:
+        super().__init__(text_field)
+        self.offsets: list[int] = []
+
+    def add(self, part: Part) -> None:
+        self.texts.append(part.text)
+        self.lines.append(part.line)
+        self.offsets.append(part.offset)
+
+    def documents(self) -> Documents:
+        return Documents(self.texts, Origins(self.files, self.lines, self.offsets), Fields(self.text_field))
+
+
+class _LineParser(_Parser):
+    """A document on each line, even an empty one."""
+
+    def add(self, part: Part) -> None:
+        texts = self.clean_text(part).split("\n")[:-1]
+        self.texts += texts
+        self.lines += range(part.line, part.line + len(texts))
+
+
+class _TokenLineParser(_Parser):
+    """A sentence on each line, with spaces between its tokens. Empty lines are left out."""
+
+    def add(self, part: Part) -> None:
+        text = _with_single_spaces(self.clean_text(part))
+        sentences = list(map(str.strip, text.split("\n"), repeat(" ")))
+        if len(text) > 2 * MOST_SENTENCE_TOKENS:  # a token and its space take two characters or more
+            for index, sentence in enumerate(sentences):
+                if sentence.count(" ") >= MOST_SENTENCE_TOKENS:
+                    cause = f"{SENTENCE_TOO_LONG}; write one sentence per line, or use --from text"
+                    self.skip(part, part.line + index, cause)
+                    sentences[index] = ""
+        self.texts += filter(None, sentences)
+        self.lines += compress(range(part.line, part.line + len(sentences)), sentences)
+
+    def documents(self) -> Documents:
+        documents = super().documents()
+        if count := len(self.texts):
+            words = " ".join(self.texts).split(" ")
+            space_counts = np.fromiter(map(str.count, self.texts, repeat(" ")), np.intp, count)
+            documents.given_tokens = GivenTokens(words, bounds_of(space_counts + 1), np.arange(count + 1))
         return documents
 
-    def tokenize(self, tokenizer: "Tokenizer") -> Tokens:
-        if self.kind == "tokens":
-            self.words = " ".join(self.texts).split(" ") if self.texts else []
-            spaces = np.fromiter(map(str.count, self.texts, repeat(" ")), np.intp, len(self.texts))
-            ids = tokenizer.vocab.number(self.words)
-            return Tokens(tokenizer.vocab, ids, bounds_of(spaces + 1), np.arange(len(spaces) + 1))
-        if self.columns:
-            return join_tokens([block.tokens(tokenizer.vocab) for block in self.columns])
-        return tokenizer.tokenize(self.texts)
 
-
-def join_tokens(parts: list[Tokens]) -> Tokens:
-    """They share a vocab. Offsets are dropped."""
-    return Tokens(
-        parts[0].vocab,
-        np.concatenate([part.ids for part in parts]),
-        join_bounds([part.sentence_bounds for part in parts]),
-        join_bounds([part.document_bounds for part in parts]),
-    )
-
-
-def join_bounds(bounds: list[Ints]) -> Ints:
-    return bounds_of(np.concatenate([np.diff(part) for part in bounds]))
-
-
-def _add_passage(documents: Documents, part: Part) -> None:
-    documents.lines.append(part.line)
-    documents.texts.append(part.text)
-    documents.offsets.append(part.offset)
-
-
-def _decoded_lines(documents: Documents, part: Part) -> str:
-    """The part's text with line feeds. A line that could not be decoded is named, and left empty."""
-    text = with_line_feeds(part.text)
-    if UNDECODABLE not in text:
-        return text
-    lines = text.split("\n")
-    for at, line in enumerate(lines):
-        if UNDECODABLE in line:
-            documents.problems.append(skipped(part.file, part.line + at, NOT_TEXT))
-            lines[at] = ""
-    return "\n".join(lines)
-
-
-def _add_lines(documents: Documents, part: Part) -> None:
-    lines = _decoded_lines(documents, part).split("\n")[:-1]
-    documents.lines += range(part.line, part.line + len(lines))
-    documents.texts += lines
-
-
-def _add_token_lines(documents: Documents, part: Part) -> None:
-    text = _decoded_lines(documents, part).replace("\t", " ")
-    if "\xa0" in text or "\u3000" in text:  # part of a token, unless the line has no plainer space
+def _with_single_spaces(text: str) -> str:
+    """The lines with exactly one plain space between their tokens."""
+    text = text.replace("\t", " ")
+    # No-break and ideographic spaces are part of a token, unless the line has no plain space.
+    if "\xa0" in text or "\u3000" in text:
         lines = text.split("\n")
         text = "\n".join(line if " " in line.strip() else " ".join(line.split()) for line in lines)
-    lines = list(map(str.strip, (_SPACES.sub(" ", text) if "  " in text else text).split("\n"), repeat(" ")))
-    if len(text) > 2 * MOST_SENTENCE_TOKENS:
-        for at in [at for at, line in enumerate(lines) if line.count(" ") >= MOST_SENTENCE_TOKENS]:
-            cause = f"{SENTENCE_TOO_LONG}; write a sentence a line, or use --from text"
-            documents.problems.append(skipped(part.file, part.line + at, cause))
-            lines[at] = ""
-    documents.lines += compress(range(part.line, part.line + len(lines)), lines)
-    documents.texts += filter(None, lines)
+    if "  " in text:
+        text = _REPEATED_SPACES.sub(" ", text)
+    return text
 
 
-def _add_columns(documents: Documents, part: Part) -> None:
-    assert part.columns
-    documents.columns.append(part.columns)
-    documents.lines += part.columns.lines[part.columns.opens_sentence].tolist()
+class _ColumnParser(_Parser):
+    """The sentences of a column file, whose rows have been read already."""
+
+    def __init__(self, text_field: str) -> None:
+        super().__init__(text_field)
+        self.token_parts: list[GivenTokens] = []
+
+    def add(self, part: Part) -> None:
+        from nerwin.io.columns.grid import unpack
+        from nerwin.io.columns.parser import bounds_from
+
+        columns = part.columns
+        assert columns is not None
+        words = unpack(columns.words)
+        sentence_bounds, document_bounds = bounds_from(columns.opens_sentence, columns.opens_document)
+        self.token_parts.append(GivenTokens(words, sentence_bounds, document_bounds))
+        self.texts += [" ".join(words[start:end]) for start, end in pairwise(sentence_bounds.tolist())]
+        self.lines += columns.lines[columns.opens_sentence].tolist()
+
+    def documents(self) -> Documents:
+        documents = super().documents()
+        if self.token_parts:
+            words: list[str] = []
+            for part in self.token_parts:
+                words += part.words
+            sentence_bounds = join_bounds([part.sentence_bounds for part in self.token_parts])
+            document_bounds = join_bounds([part.document_bounds for part in self.token_parts])
+            documents.given_tokens = GivenTokens(words, sentence_bounds, document_bounds)
+        return documents
 
 
-def _add_json_records(documents: Documents, part: Part) -> None:
-    name = documents.text_field
-    for line, written in enumerate(_decoded_lines(documents, part).split("\n"), part.line):
-        if not (source := written.strip(" \t\ufeff")):  # files that were joined keep their marks
-            continue
-        try:
-            fields = parse_object(source)
-            if type(text := fields.get(name)) is not str:
-                text = _no_text(fields, name)
-        except ValueError as error:
-            documents.problems.append(skipped(part.file, line, str(error)))
-            continue
-        documents.lines.append(line)
-        documents.texts.append(text)
-        documents.fields.append(fields)
-        documents.sources.append(source)
+class _RecordParser(_Parser):
+    """Records that have other fields beside their text."""
+
+    def __init__(self, text_field: str) -> None:
+        super().__init__(text_field)
+        self.values: list[dict[str, Any]] = []
+        self.raw_json: list[str] = []
+
+    def documents(self) -> Documents:
+        fields = Fields(self.text_field, self.values, self.raw_json)
+        return Documents(self.texts, Origins(self.files, self.lines), fields)
 
 
-def _no_text(fields: dict[str, Any], name: str) -> str:
-    if name not in fields:
-        others = [excerpt(other, 30) for other, value in fields.items() if type(value) is str][:8]
-        advice = f"; name one of {', '.join(others)} with --text-field" if others else ""
+class _JsonParser(_RecordParser):
+    """A JSON object on each line."""
+
+    def add(self, part: Part) -> None:
+        for line, written in enumerate(self.clean_text(part).split("\n"), part.line):
+            record = written.strip(" \t\ufeff")  # concatenated files keep their byte order marks
+            if not record:
+                continue
+            try:
+                values = parse_object(record)
+                text = values.get(self.text_field)
+                if type(text) is not str:
+                    _check_is_null(values, self.text_field)
+                    text = ""
+            except ValueError as error:
+                self.skip(part, line, str(error))
+                continue
+            self.texts.append(text)
+            self.lines.append(line)
+            self.values.append(values)
+            self.raw_json.append(record)
+
+
+def _check_is_null(values: dict[str, Any], name: str) -> None:
+    """A text field that is not a string must be present, and null."""
+    if name not in values:
+        strings = [excerpt(other, 30) for other, value in values.items() if type(value) is str]
+        suggested = ", ".join(strings[:_MOST_SUGGESTED_FIELDS])
+        advice = f"; name one of {suggested} with --text-field" if strings else ""
         raise ValueError(f"no field {name!r}{advice}")
-    if fields[name] not in (None, b"NaN"):  # NaN is how Python writes a data frame's null
+    if values[name] not in (None, b"NaN"):  # NaN is how Python writes a data frame's null
         raise ValueError(f"the field {name!r} is not a string")
-    return ""
 
 
-def _add_rows(documents: Documents, part: Part) -> None:
-    table = part.table
-    assert table
-    names, header = list(table.names), list(table.header)
-    names[table.text_column] = documents.text_field
-    unnamed = [name for name, written in zip(names, header) if not written.strip()]
-    width = len(names)
-    is_damaged = UNDECODABLE in part.text
-    for above, cells in table.rows(part.text):
-        if width == 1 and len(cells) == 1:
-            is_record = cells == [""] or not cells[0].isspace()  # even the header's word may be a text
-        else:
-            is_record = cells != header and bool("".join(cells).strip())
-        if not is_record:
-            continue
-        if is_damaged and UNDECODABLE in "".join(cells):
-            documents.problems.append(skipped(part.file, part.line + above, NOT_TEXT))
-            continue
-        if len(cells) != width and not table.fits(cells):
-            cause = f"the row has {len(cells)} cells and the header {width}"
-            can_quote = table.quoted and len(cells) > width
-            advice = f"; quote a cell that holds {table.delimiter!r}" if can_quote else ""
-            documents.problems.append(skipped(part.file, part.line + above, cause + advice))
-            continue
-        fields = dict(zip(names, cells))
-        for name in unnamed:
-            if not fields.get(name, "").strip():
-                fields.pop(name, None)
-        documents.lines.append(part.line + above)
-        documents.texts.append(cells[table.text_column])
-        documents.fields.append(fields)
+class _TableParser(_RecordParser):
+    """The rows of a CSV or TSV file. Blank rows and repeats of the header are left out."""
+
+    def add(self, part: Part) -> None:
+        table = part.table
+        assert table is not None
+        header = list(table.header)
+        names = list(table.names)
+        names[table.text_column] = self.text_field
+        unnamed = [name for name, written in zip(names, header) if not written.strip()]
+        width = len(names)
+        is_damaged = UNDECODABLE in part.text
+        for lines_above, cells in table.rows(part.text):
+            if width == 1 and len(cells) == 1:
+                is_record = not cells[0].isspace()  # even the header's word may be a text
+            else:
+                is_record = cells != header and bool("".join(cells).strip())
+            if not is_record:
+                continue
+            line = part.line + lines_above
+            if is_damaged and UNDECODABLE in "".join(cells):
+                self.skip(part, line, NOT_TEXT)
+                continue
+            if len(cells) != width and not table.fits(cells):
+                cause = f"the row has {len(cells)} cells and the header {width}"
+                if table.quoted and len(cells) > width:
+                    cause += f"; quote a cell that holds {table.delimiter!r}"
+                self.skip(part, line, cause)
+                continue
+            values = dict(zip(names, cells))
+            for name in unnamed:
+                if not values.get(name, "").strip():
+                    values.pop(name, None)
+            self.texts.append(cells[table.text_column])
+            self.lines.append(line)
+            self.values.append(values)
 
 
-_PARSERS: dict[str, Callable[[Documents, Part], None]] = {
-    "text": _add_passage,
-    "lines": _add_lines,
-    "tokens": _add_token_lines,
-    "conll": _add_columns,
-    "jsonl": _add_json_records,
-    "csv": _add_rows,
+_PARSERS: dict[str, type[_Parser]] = {
+    "text": _PassageParser,
+    "lines": _LineParser,
+    "tokens": _TokenLineParser,
+    "conll": _ColumnParser,
+    "jsonl": _JsonParser,
+    "csv": _TableParser,
 }

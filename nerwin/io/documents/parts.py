@@ -1,4 +1,4 @@
-"""Cuts a decoded file between its records, without parsing them."""
+"""Splits a decoded file into parts that hold whole records, without parsing the records."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from nerwin.errors import DataError, place
 from nerwin.io.input_files import UNDECODABLE, ZERO_BYTE, count_line_ends
 from nerwin.io.reading import Problem
-from nerwin.tokenize.passages import split_passages
+from nerwin.tokenize.documents import passages_with_offsets
 
 if TYPE_CHECKING:
     from nerwin.io.columns import ColumnBlock
@@ -17,11 +17,12 @@ RECORD_LIMIT = 5_000_000  # characters in a line or a row
 RUN = 1 << 15  # characters in a part, unless a record is longer
 NOT_TEXT = (
     "holds a zero byte or bytes that cannot be decoded; "
-    "mend them, or name the file's encoding with --encoding, such as cp1252"
+    "fix them, or name the file's encoding with --encoding, such as cp1252"
 )
-_OPENING = 8000  # characters of raw text, among which a zero byte shows the file to be binary
-_ZERO_IN_LINE = re.compile(r"[^\r\n\0]*+\0")
+_BINARY_SAMPLE = 8000  # a zero byte within this many characters of the start shows that a file is binary
+_ZERO_IN_FIRST_LINE = re.compile(r"[^\r\n\0]*+\0")
 _DAMAGED_LINE = re.compile(rf"(?<![^\r\n])[^\r\n{UNDECODABLE}]*+{UNDECODABLE}[^\r\n]*+")
+# A bracket alone on its line, or an array of objects.
 _JSON_DOCUMENT = re.compile(r"\s*(?:[\[{] *[\r\n]|\[ *\{)")
 
 
@@ -43,91 +44,105 @@ def skipped(file: str, line: int, cause: str) -> Problem:
     return Problem("skipped", file, line, cause)
 
 
-def passage_parts(file: str, pieces: Iterable[str]) -> Parts:
-    line, offset, passage = 1, 0, "\n"
-    for passage in split_passages(_unless_binary(file, pieces)):
+def passage_parts(file: str, text_chunks: Iterable[str]) -> Parts:
+    """A part for each passage of raw text."""
+    line = 1
+    length = 0
+    ends_with_line_end = True
+    for offset, passage in passages_with_offsets(_refuse_binary(file, text_chunks)):
         part = Part(file, line, passage, offset)
         if UNDECODABLE in passage:
             yield from _around_damaged_lines(part)
         else:
             yield part
         line += count_line_ends(passage)
-        offset += len(passage)
-    if not passage.endswith(("\n", "\r")):
-        yield Part(file, line, "\n", offset)  # no tokens: it only keeps the next file off this line
+        length = offset + len(passage)
+        ends_with_line_end = passage.endswith(("\n", "\r"))
+    if not ends_with_line_end:
+        yield Part(file, line, "\n", length)  # has no tokens, but starts the next file on a new line
 
 
-def _unless_binary(file: str, pieces: Iterable[str]) -> Iterator[str]:
-    """The pieces. A zero byte near the start refuses the file; a later one counts as undecodable."""
-    opening = ""
-    for piece in pieces:
-        opening += piece[: _OPENING - len(opening)]
-        if "\0" in opening:
-            line = 1 + count_line_ends(opening.partition("\0")[0])
+def _refuse_binary(file: str, text_chunks: Iterable[str]) -> Iterator[str]:
+    """The chunks. A zero byte near the start is an error; a later one counts as undecodable."""
+    sample = ""
+    for chunk in text_chunks:
+        sample += chunk[: _BINARY_SAMPLE - len(sample)]
+        if "\0" in sample:
+            line = 1 + count_line_ends(sample[: sample.index("\0")])
             raise DataError(f"{place(file, line)}: {ZERO_BYTE}")
-        yield piece.replace("\0", UNDECODABLE)
+        yield chunk.replace("\0", UNDECODABLE)
 
 
 def _around_damaged_lines(passage: Part) -> Parts:
-    """The stretches between the lines that could not be decoded. Those keep only their line ends."""
-    file, line, text, offset, *_ = passage
+    """The text between the lines that could not be decoded. Only their line ends are kept."""
+    text = passage.text
+    line = passage.line
     start = 0
     for damaged in _DAMAGED_LINE.finditer(text):
-        if before := text[start : damaged.start()]:
-            yield Part(file, line, before, offset + start)
+        before = text[start : damaged.start()]
+        if before:
+            yield Part(passage.file, line, before, passage.offset + start)
             line += count_line_ends(before)
-        yield skipped(file, line, NOT_TEXT)
+        yield skipped(passage.file, line, NOT_TEXT)
         start = damaged.end()
     if start < len(text):
-        yield Part(file, line, text[start:], offset + start)
+        yield Part(passage.file, line, text[start:], passage.offset + start)
 
 
-def line_parts(file: str, pieces: Iterable[str]) -> Parts:
-    """Runs of whole lines, each with its line end. A line past the limit is named, and left empty."""
-    line, held, size = 1, list[str](), 0
-    for run in _runs(pieces):
+def line_parts(file: str, text_chunks: Iterable[str]) -> Parts:
+    """Runs of whole lines, each with its line end. A line past the limit is reported and left empty."""
+    line = 1
+    unfinished: list[str] = []  # the start of a line whose end has not come yet
+    unfinished_length = 0
+    for run in _short_runs(text_chunks):
         if "\0" in run:
-            if line == 1 and _ZERO_IN_LINE.match(run):
+            if line == 1 and _ZERO_IN_FIRST_LINE.match(run):
                 raise DataError(f"{place(file, line)}: {ZERO_BYTE}")
             run = run.replace("\0", UNDECODABLE)
         end = max(run.rfind("\n"), run.rfind("\r")) + 1
-        if not end:
-            size += len(run)
-            if size <= RECORD_LIMIT:
-                held.append(run)
+        if end == 0:
+            unfinished_length += len(run)
+            if unfinished_length <= RECORD_LIMIT:
+                unfinished.append(run)
             continue
         start = 0
-        if size + end > RECORD_LIMIT:
-            length = min(at for at in (run.find("\n"), run.find("\r")) if at >= 0)
-            if size + length > RECORD_LIMIT:
+        if unfinished_length + end > RECORD_LIMIT:
+            first_line_end = min(found for found in (run.find("\n"), run.find("\r")) if found >= 0)
+            if unfinished_length + first_line_end > RECORD_LIMIT:
                 cause = f"the line has over {RECORD_LIMIT:,} characters; `--from text` has no such limit"
                 yield skipped(file, line, cause)
-                held, start = [], length
-        text = "".join([*held, run[start:end]])
-        held, size = [run[end:]], len(run) - end
+                unfinished = []
+                start = first_line_end
+        text = "".join([*unfinished, run[start:end]])
+        unfinished = [run[end:]]
+        unfinished_length = len(run) - end
         yield Part(file, line, text)
         line += count_line_ends(text)
 
 
-def _runs(pieces: Iterable[str]) -> Iterator[str]:
-    """The text in short runs that part no CRLF, with a line end after its last line."""
-    carried, last = "", "\n"
-    for piece in pieces:
-        for at in range(0, len(piece), RUN):
-            run = carried + piece[at : at + RUN]
-            last = run[-1]
-            run, carried = (run[:-1], last) if last == "\r" else (run, "")
-            yield run
-    if last != "\n":
-        yield carried or "\n"
+def _short_runs(text_chunks: Iterable[str]) -> Iterator[str]:
+    """The text in short runs that never split a CRLF, with a line end after its last line."""
+    last_character = "\n"
+    for chunk in text_chunks:
+        for start in range(0, len(chunk), RUN):
+            run = chunk[start : start + RUN]
+            if last_character == "\r":  # it was held back, in case a line feed follows
+                run = "\r" + run
+            last_character = run[-1]
+            yield run.removesuffix("\r")
+    if last_character == "\r":
+        yield "\r"
+    elif last_character != "\n":
+        yield "\n"
 
 
-def json_parts(file: str, pieces: Iterable[str]) -> Parts:
+def json_parts(file: str, text_chunks: Iterable[str]) -> Parts:
+    """As `line_parts`, but a file that is one JSON document is refused."""
     has_begun = False
-    for part in line_parts(file, pieces):
+    for part in line_parts(file, text_chunks):
         if not has_begun and isinstance(part, Part) and not part.text.isspace():
             has_begun = True
             if _JSON_DOCUMENT.match(part.text):
-                advice = "`jq -c '.[]'` turns an array into that"
-                raise DataError(f"{file}: is one JSON document, not a record a line; {advice}")
+                advice = "`jq -c '.[]'` converts an array"
+                raise DataError(f"{file}: is one JSON document, not one record per line; {advice}")
         yield part

@@ -1,4 +1,4 @@
-"""Notices when a pipe has nothing more to say for now."""
+"""Notices when a pipe pauses, so that the input so far can be answered without waiting for more."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -9,46 +9,54 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
-_BRISK = 100_000  # a pipe that brings this much within the patience has not paused
+_FAST_INPUT = 100_000  # a pipe that delivers this much before the timeout has not paused
+_READ_AHEAD = 4  # items
 
 
-def with_pauses(items: Iterator[Item], patience: float, size: Callable[[Item], int]) -> Iterator[Item | None]:
-    """The items, and None whenever they have kept us waiting for `patience` seconds, at once or in all.
+def with_pauses(
+    items: Iterator[Item], timeout: float, size_of: Callable[[Item], int]
+) -> Iterator[Item | None]:
+    """The items, and None whenever the waits for them add up to `timeout` seconds.
 
     A thread reads them, because `select` does not work on the pipes of Windows.
     """
-    arrivals: Queue[tuple[Item] | BaseException] = Queue(maxsize=4)
+    arrivals: Queue[Item | BaseException] = Queue(maxsize=_READ_AHEAD)
     abandoned = Event()
 
-    # Python aborts at exit if it closes standard input in mid-read; this reference keeps it open.
+    # Python aborts at exit if it closes standard input during a read; this reference keeps it open.
     def read(_keep_open: object = sys.stdin) -> None:
         try:
             while not abandoned.is_set():
-                arrivals.put((next(items),))
+                arrivals.put(next(items))
         except BaseException as error:
             arrivals.put(error)
 
     Thread(target=read, daemon=True).start()
-    waited, unanswered = 0.0, 0
+    waited = 0.0
+    unanswered = 0  # the size of the items since the last pause
     try:
         while True:
-            began = monotonic()
+            wait_start = monotonic()
+            time_left = max(timeout - waited, 0) if unanswered else None
             try:
-                arrival = arrivals.get(timeout=max(patience - waited, 0) if unanswered else None)
+                arrival = arrivals.get(timeout=time_left)
             except Empty:
                 yield None
-                waited, unanswered = 0.0, 0
+                waited = 0.0
+                unanswered = 0
                 continue
             if isinstance(arrival, StopIteration):
                 return
             if isinstance(arrival, BaseException):
                 raise arrival
-            waited += monotonic() - began if unanswered else 0
-            unanswered += max(size(arrival[0]), 1)
-            if unanswered > _BRISK:
-                waited, unanswered = 0.0, 1
-            yield arrival[0]
+            if unanswered:
+                waited += monotonic() - wait_start
+            unanswered += max(size_of(arrival), 1)
+            if unanswered > _FAST_INPUT:
+                waited = 0.0
+                unanswered = 1  # start counting again, but keep the timeout running
+            yield arrival
     finally:
         abandoned.set()
-        while not arrivals.empty():
+        while not arrivals.empty():  # unblocks the thread
             arrivals.get()

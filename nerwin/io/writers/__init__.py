@@ -1,16 +1,18 @@
-"""What `tag` writes. To add a kind, name it in the table and give it a module with a `Writer`."""
+"""The output formats of `tag`. To add one, write a `BaseWriter` and list it in the two tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from nerwin.errors import DataError, place
 from nerwin.terminal import printable
 
 if TYPE_CHECKING:
+    from nerwin.data.documents import Documents, Fields
+    from nerwin.data.entities import Explanation
     from nerwin.data.tokens import Tagged
-    from nerwin.io.documents.parsing import Documents
+    from nerwin.io.reading import Problem
 
 # Each kind, and the extensions that imply it.
 OUTPUT_KINDS = {
@@ -22,7 +24,17 @@ OUTPUT_KINDS = {
     "html": ("html", "htm"),
     "label-studio": ("json",),
 }
-# Extensions that promise a format which is not among those.
+# The module and class of each kind. Only the one in use is imported.
+_WRITERS = {
+    "text": ("text", "TextWriter"),
+    "jsonl": ("jsonl", "JsonlWriter"),
+    "conll": ("conll", "ConllWriter"),
+    "csv": ("csv", "CsvWriter"),
+    "tsv": ("csv", "TsvWriter"),
+    "html": ("html", "HtmlWriter"),
+    "label-studio": ("label_studio", "LabelStudioWriter"),
+}
+# Extensions of formats that nerwin does not write.
 FOREIGN_EXTENSIONS = {
     "parquet", "pq", "arrow", "feather", "ipc", "orc", "avro", "h5", "hdf5", "npy", "npz", "pkl", "pickle",
     "db", "sqlite", "sqlite3", "duckdb", "sql", "xls", "xlsx", "xlsm", "ods", "doc", "docx", "odt",
@@ -32,37 +44,52 @@ FOREIGN_EXTENSIONS = {
 EXPLAINED_KINDS = ("text", "jsonl")
 
 
+class Rendered(NamedTuple):
+    data: bytes
+    problems: Sequence["Problem"] = ()  # the records that this format could not hold
+
+
 @dataclass
 class BaseWriter:
-    """Renders blocks, each on its own and in any process."""
+    """Renders batches of tagged documents, each on its own and in any process."""
 
     model_fields: Mapping[str, str]  # the field names of the export that the model was trained on
-    with_fields: bool  # some input is of a kind whose records have fields
+    with_fields: bool  # whether some input is of a kind whose records have fields
     terminal: bool
     colour: bool
 
-    separator: ClassVar[bytes] = b""  # between blocks
+    separator: ClassVar[bytes] = b""  # between batches
     closing: ClassVar[bytes] = b""
 
-    def begin(self, first: "Documents | None") -> bytes:
-        """What opens the output. It is called once, with the first record of input if that has fields."""
+    def begin(self, first: "Fields | None") -> bytes:
+        """The start of the output. It is called once, with the first record's fields if it has any."""
         return b""
 
-    def render(self, documents: "Documents", tagged: "Tagged") -> bytes:
+    def render(self, documents: "Documents", tagged: "Tagged") -> Rendered:
+        raise NotImplementedError
+
+    def render_explained(
+        self, documents: "Documents", tagged: "Tagged", explanations: Iterator["Explanation"]
+    ) -> Rendered:
+        """As `render`, with an explanation for each entity. Only `EXPLAINED_KINDS` have it."""
         raise NotImplementedError
 
     def encode(self, text: str) -> bytes:
-        return (printable(text) if self.terminal else text).encode("utf-8", "backslashreplace")
+        if self.terminal:
+            text = printable(text)
+        return text.encode("utf-8", "backslashreplace")
 
 
 def writer_class(kind: str) -> type[BaseWriter]:
-    return import_module(f"{__name__}.{kind.replace('-', '_')}").Writer
+    module, name = _WRITERS[kind]
+    return getattr(import_module(f"{__name__}.{module}"), name)
 
 
 def refuse_overwriting(documents: "Documents", name: str) -> None:
     """Stop the run if a record has a field that the output needs for itself."""
-    for file, line, fields in zip(documents.files, documents.lines, documents.fields):
-        if name in fields:
+    origins = documents.origins
+    for file, line, values in zip(origins.files, origins.lines, documents.fields.values):
+        if name in values:
             raise DataError(
                 f"{place(file, line)}: the output would overwrite the field {name!r}; "
                 "rename or remove it, or use --to csv"

@@ -2,24 +2,29 @@
 
 import numpy as np
 
+from nerwin.data.documents import Documents
 from nerwin.data.schemes import tags_of
 from nerwin.data.tokens import Spans, Tagged, Tokens
-from nerwin.io.documents.parsing import Documents
-from nerwin.io.writers import BaseWriter
+from nerwin.io.writers import BaseWriter, Rendered
 
 
-class Writer(BaseWriter):
-    def render(self, documents: Documents, tagged: Tagged) -> bytes:
+class ConllWriter(BaseWriter):
+    def render(self, documents: Documents, tagged: Tagged) -> Rendered:
         tokens, spans, _ = tagged
-        return self.encode("".join(column_pieces(documents.words or tokens.words(), tokens, spans)))
+        given = documents.given_tokens
+        words = tokens.words() if given is None else given.words
+        return Rendered(self.encode("".join(column_pieces(words, tokens, spans))))
 
 
 def column_pieces(words: list[str], tokens: Tokens, spans: Spans, scheme: str = "iob2") -> list[str]:
-    """Two pieces a token: its word, and the rest of its line."""
-    tags, names = tags_of(spans, tokens, scheme)
-    endings = np.array([f"\t{name}{end}" for end in ("\n", "\n\n") for name in names], object)
-    tags[tokens.sentence_bounds[1:] - 1] += len(names)
-    pieces = [""] * (2 * len(words))
-    pieces[0::2] = words
-    pieces[1::2] = endings[tags].tolist()
-    return pieces
+    """Two strings for each token: its word, and the rest of its line."""
+    tag_ids, tag_names = tags_of(spans, tokens, scheme)
+    within_sentence = [f"\t{name}\n" for name in tag_names]
+    ending_sentence = [f"\t{name}\n\n" for name in tag_names]
+    line_endings = np.array(within_sentence + ending_sentence, object)
+    last_tokens = tokens.sentence_bounds[1:] - 1
+    tag_ids[last_tokens] += len(within_sentence)
+    strings = [""] * (2 * len(words))
+    strings[0::2] = words
+    strings[1::2] = line_endings[tag_ids].tolist()
+    return strings

@@ -1,71 +1,60 @@
-"""The kinds of output that can hold an explanation beside each entity."""
+"""Formats the explanation of an entity, as a table to read or as JSON."""
 
 import json
-from collections.abc import Iterator
-from itertools import islice, pairwise
+from typing import NamedTuple
 
 from nerwin.data.entities import Explanation
-from nerwin.data.tokens import Tagged
-from nerwin.io.documents.parsing import Documents
-from nerwin.io.writers import BaseWriter, jsonl, text
-from nerwin.io.writers.records import records_of
-from nerwin.terminal import printable
 
-_SHOWN = 4  # of a word's features, in text
-_WIDEST = 24  # characters; a longer word pushes its own row out of line
+_SHOWN_FEATURES = 4  # of each word, in a table
+_MOST_NAME_WIDTH = 24  # characters; a longer word moves only its own row out of line
+_JSON_DECIMALS = 4
 
 
-def render_explained(
-    writer: BaseWriter, documents: Documents, tagged: Tagged, explanations: Iterator[Explanation]
-) -> bytes:
-    if isinstance(writer, jsonl.Writer):
-        return writer.render(documents, tagged, (f', "explanation": {_json(each)}' for each in explanations))
-    assert isinstance(writer, text.Writer)
-    records, names = records_of(documents, tagged, by_sentence=True), list(tagged.spans.names)
-    _, starts, ends, texts, types, scores = records.entities
-    lines = []
-    for record, (first, last) in zip(records.texts, pairwise(records.entity_bounds)):
-        own = slice(first, last)
-        lines.append(writer.marked(record, starts[own], ends[own], texts[own], types[own], names))
-        for at, explanation in enumerate(islice(explanations, last - first), first):
-            entity = f"[{' '.join(texts[at].split())} {names[types[at]]}] {scores[at]}"
-            lines += ["", *map(printable, _table(entity, explanation))]
-        lines += [""] * (last > first)
-    return "\n".join([*lines, ""]).encode("utf-8", "backslashreplace")
+class _Row(NamedTuple):
+    name: str
+    push: float
+    features: str = ""
 
 
-def _table(entity: str, explanation: Explanation) -> list[str]:
-    token, label, rival, lead, bias, mentions, words = explanation
-    rows = [
-        (f"{'>' if word.position == 0 else ' '} {word.text}", word.push, _strongest(word.features))
-        for word in words
-        if word.text is not None
-    ]
-    if edges := [word.push for word in words if word.text is None]:
-        rows.append(("  (sentence edge)", sum(edges), ""))
-    rows += [("  (other mentions)", mentions, "")] * bool(mentions) + [("  (bias)", bias, "")]
-    width = min(max(len(name) for name, _, _ in rows), _WIDEST)
-    return [
-        f"  {entity}: {token} is {label} rather than {rival} by {lead:+z.2f}",
-        *(f"  {name:{width}} {push:+z6.2f}  {features}".rstrip() for name, push, features in rows),
-    ]
+def as_table(entity: str, explanation: Explanation) -> list[str]:
+    """A heading, and a line for each thing that adds to the margin."""
+    rows = []
+    edge_pushes = []
+    for word in explanation.words:
+        if word.text is None:
+            edge_pushes.append(word.push)
+        else:
+            pointer = ">" if word.position == 0 else " "
+            rows.append(_Row(f"{pointer} {word.text}", word.push, _strongest(word.features)))
+    if edge_pushes:
+        rows.append(_Row("  (sentence edge)", sum(edge_pushes)))
+    if explanation.mentions:
+        rows.append(_Row("  (other mentions)", explanation.mentions))
+    rows.append(_Row("  (bias)", explanation.bias))
+
+    width = min(max(len(row.name) for row in rows), _MOST_NAME_WIDTH)
+    decision = f"{explanation.token} is {explanation.label} rather than {explanation.rival}"
+    lines = [f"  {entity}: {decision} by {explanation.lead:+z.2f}"]
+    lines += [f"  {row.name:{width}} {row.push:+z6.2f}  {row.features}".rstrip() for row in rows]
+    return lines
 
 
 def _strongest(features: dict[str, float]) -> str:
+    """The features with the largest pushes, and the sum of the others."""
     ranked = sorted(features.items(), key=lambda feature: -abs(feature[1]))
-    if len(rest := ranked[_SHOWN:]) > 1:
-        ranked[_SHOWN:] = [(f"{len(rest)} more", sum(push for _, push in rest))]
+    others = ranked[_SHOWN_FEATURES:]
+    if len(others) > 1:
+        ranked[_SHOWN_FEATURES:] = [(f"{len(others)} more", sum(push for _, push in others))]
     return ", ".join(f"{name} {push:+z.2f}" for name, push in ranked)
 
 
-def _json(explanation: Explanation) -> str:
-    words = [
-        word._asdict()
-        | {
-            "push": round(word.push, 4),
-            "features": {name: round(push, 4) for name, push in word.features.items()},
-        }
-        for word in explanation.words
-    ]
-    numbers = {name: round(getattr(explanation, name), 4) for name in ("lead", "bias", "mentions")}
-    return json.dumps(explanation._asdict() | numbers | {"words": words}, ensure_ascii=False)
+def as_json(explanation: Explanation) -> str:
+    words = []
+    for word in explanation.words:
+        features = {name: round(push, _JSON_DECIMALS) for name, push in word.features.items()}
+        words.append(word._asdict() | {"push": round(word.push, _JSON_DECIMALS), "features": features})
+    members = explanation._asdict()
+    members["words"] = words
+    for name in ("lead", "bias", "mentions"):
+        members[name] = round(members[name], _JSON_DECIMALS)
+    return json.dumps(members, ensure_ascii=False)

@@ -1,52 +1,77 @@
-"""A JSON object a line: a sentence or an input record, with its entities."""
+"""A JSON object on each line: a sentence or an input record, with its entities.
 
-from collections.abc import Iterable
+It is written as text, because dumping dicts would take as long as tagging.
+"""
+
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from json.encoder import encode_basestring as quote
 
+from nerwin.data.documents import Documents
+from nerwin.data.entities import Explanation
 from nerwin.data.tokens import Tagged
-from nerwin.io.documents.parsing import Documents
 from nerwin.io.json_values import encode_json, members
-from nerwin.io.writers import BaseWriter, refuse_overwriting
+from nerwin.io.writers import BaseWriter, Rendered, refuse_overwriting
 from nerwin.io.writers.records import Records, records_of
 
 
-class Writer(BaseWriter):
-    def render(self, documents: Documents, tagged: Tagged, extras: Iterable[str] | None = None) -> bytes:
-        """`extras` are further members for each entity's object."""
+class JsonlWriter(BaseWriter):
+    def render(self, documents: Documents, tagged: Tagged) -> Rendered:
         records = records_of(documents, tagged, by_sentence=True)
-        labels = list(map(quote, tagged.spans.names))
+        return _render_lines(documents, records, _entity_objects(records, tagged))
+
+    def render_explained(
+        self, documents: Documents, tagged: Tagged, explanations: Iterator[Explanation]
+    ) -> Rendered:
+        from nerwin.io.writers.explained import as_json
+
+        records = records_of(documents, tagged, by_sentence=True)
         entities = [
-            f'{{"start": {start}, "end": {end}, "text": {quote(text)}, "label": {labels[kind]}, '
-            f'"score": {score}}}'
-            for _, start, end, text, kind, score in zip(*records.entities)
+            f'{entity.removesuffix("}")}, "explanation": {as_json(explanation)}}}'
+            for entity, explanation in zip(_entity_objects(records, tagged), explanations)
         ]
-        if extras is not None:
-            entities = [f"{entity[:-1]}{extra}}}" for entity, extra in zip(entities, extras)]
-        lists = [", ".join(entities[start:end]) for start, end in pairwise(records.entity_bounds)]
-        files = {file: f'"file": {quote(file)}, ' for file in set(records.files)}
-        origins = map(files.__getitem__, records.files)
-        if documents.fields:
-            return encode_json("".join(_passed_through(documents, records, origins, lists)))
-        name = records.place_name
+        return _render_lines(documents, records, entities)
+
+
+def _entity_objects(records: Records, tagged: Tagged) -> list[str]:
+    labels = list(map(quote, tagged.spans.names))
+    return [
+        f'{{"start": {start}, "end": {end}, "text": {quote(text)}, "label": {labels[type_id]}, '
+        f'"score": {score}}}'
+        for _, start, end, text, type_id, score in zip(*records.entities)
+    ]
+
+
+def _render_lines(documents: Documents, records: Records, entities: list[str]) -> Rendered:
+    entity_lists = [", ".join(entities[first:last]) for first, last in pairwise(records.entity_bounds)]
+    quoted_files = {file: quote(file) for file in set(records.files)}
+    files = map(quoted_files.__getitem__, records.files)
+    if documents.fields.values:
+        lines = _lines_with_fields(documents, files, entity_lists)
+    else:
+        place_name = records.place_name
         lines = [
-            f'{{{origin}"{name}": {place}, "text": {quote(text)}, "entities": [{found}]}}\n'
-            for origin, place, text, found in zip(origins, records.places, records.texts, lists)
+            f'{{"file": {file}, "{place_name}": {place}, "text": {quote(text)}, "entities": [{found}]}}\n'
+            for file, place, text, found in zip(files, records.places, records.texts, entity_lists)
         ]
-        return encode_json("".join(lines))
+    return Rendered(encode_json("".join(lines)))
 
 
-def _passed_through(
-    documents: Documents, records: Records, origins: Iterable[str], lists: list[str]
-) -> list[str]:
-    """Each record as it came, between where it came from (unless it says so itself) and its entities."""
+def _lines_with_fields(documents: Documents, files: Iterable[str], entity_lists: list[str]) -> list[str]:
+    """Each record's origin (unless it has its own), its fields as they came, and its entities."""
+    fields = documents.fields
     refuse_overwriting(documents, "entities")
-    bodies = [source[1:-1] for source in documents.sources] or list(map(members, documents.fields))
-    if documents.text_field != "text":
+    if fields.raw_json:
+        bodies = [record[1:-1] for record in fields.raw_json]  # without the braces
+    else:
+        bodies = list(map(members, fields.values))
+    if fields.text_field != "text":
         refuse_overwriting(documents, "text")
-        bodies = [f'{body}, "text": {quote(text)}' for body, text in zip(bodies, records.texts)]
+        bodies = [f'{body}, "text": {quote(text)}' for body, text in zip(bodies, documents.texts)]
+    rows = zip(files, documents.origins.lines, fields.values, bodies, entity_lists)
     lines = []
-    for origin, line, fields, body, found in zip(origins, records.places, documents.fields, bodies, lists):
-        where = "" if "file" in fields or "line" in fields else f'{origin}"line": {line}, '
-        lines.append(f'{{{where}{body}, "entities": [{found}]}}\n')
+    for file, line, values, body, found in rows:
+        has_own_origin = "file" in values or "line" in values
+        origin = "" if has_own_origin else f'"file": {file}, "line": {line}, '
+        lines.append(f'{{{origin}{body}, "entities": [{found}]}}\n')
     return lines

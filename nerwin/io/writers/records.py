@@ -1,22 +1,24 @@
-"""Tagged documents as the records that are written out: flat columns, with the arithmetic done in numpy."""
+"""Tagged documents as the records that are written out: flat columns, computed with numpy."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from nerwin.data.arrays import code_points, owners
+from nerwin.data.arrays import Ints, code_points, owners
+from nerwin.data.documents import Documents, GivenTokens
 from nerwin.data.entities import thousandths
 from nerwin.data.tokens import Tagged, Tokens
-from nerwin.io.documents.parsing import Documents
 
-_SCORES = np.array([f"{score / 1000:.3f}" for score in range(1001)], object)
+_SCORE_TEXTS = np.array([f"{score / 1000:.3f}" for score in range(1001)], object)
 
 
 class Entities(NamedTuple):
-    records: list[int]
-    starts: list[int]  # in the record's text
+    """Each list has an item for each entity."""
+
+    records: list[int]  # the record that it is in
+    starts: list[int]  # in that record's text
     ends: list[int]
     texts: list[str]
     types: list[int]
@@ -24,54 +26,69 @@ class Entities(NamedTuple):
 
 
 class Records(NamedTuple):
-    files: list[str]
-    place_name: str  # "offset" or "line"
-    places: list[int]
-    texts: list[str]
+    files: Sequence[str]
+    place_name: str  # what `places` holds: "offset" or "line"
+    places: Sequence[int]
+    texts: Sequence[str]
     entities: Entities
     entity_bounds: list[int]  # (records + 1,)
 
 
 def records_of(documents: Documents, tagged: Tagged, *, by_sentence: bool = False) -> Records:
-    """A record for each document. `by_sentence` makes it one for each sentence of a passage."""
-    tokens, spans, scores = tagged
-    files, place_name, places, texts = documents.files, "line", documents.lines, documents.texts
-    if tokens.starts is None:
-        tokens, texts = _spell_out(tokens, texts)
+    """A record for each document or, with `by_sentence`, for each sentence of the passages of raw text."""
+    if by_sentence and documents.are_passages:
+        return _sentence_records(documents, tagged)
+    if documents.given_tokens is not None:
+        tagged = tagged._replace(tokens=_with_offsets(tagged.tokens, documents.given_tokens))
+    tokens = tagged.tokens
+    entity_bounds = tagged.spans.starts.searchsorted(tokens.sentence_bounds[tokens.document_bounds])
+    entities = _entities(tagged, documents.texts, entity_bounds)
+    origins = documents.origins
+    return Records(origins.files, "line", origins.lines, documents.texts, entities, entity_bounds.tolist())
+
+
+def _sentence_records(documents: Documents, tagged: Tagged) -> Records:
+    tokens = tagged.tokens
     assert tokens.starts is not None and tokens.ends is not None
-    starts, ends = tokens.starts[spans.starts], tokens.ends[spans.ends - 1]
+    # The passage of each sentence, and where the sentence lies in it.
+    passages = owners(tokens.document_bounds).tolist()
+    starts = tokens.starts[tokens.sentence_bounds[:-1]]
+    ends = tokens.ends[tokens.sentence_bounds[1:] - 1]
+
+    files = list(map(documents.origins.files.__getitem__, passages))
+    offsets = np.take(documents.origins.offsets, passages) + starts
+    texts = _slices(documents.texts, passages, starts.tolist(), ends.tolist())
+    entity_bounds = tagged.spans.starts.searchsorted(tokens.sentence_bounds)
+    entities = _entities(tagged, texts, entity_bounds, starts)
+    return Records(files, "offset", offsets.tolist(), texts, entities, entity_bounds.tolist())
+
+
+def _entities(
+    tagged: Tagged, texts: Sequence[str], entity_bounds: Ints, record_starts: Ints | None = None
+) -> Entities:
+    """`record_starts` says where each record starts in its document, if records are parts of documents."""
+    tokens, spans, scores = tagged
+    assert tokens.starts is not None and tokens.ends is not None
+    owning_records = owners(entity_bounds)
+    shifts = 0 if record_starts is None else record_starts[owning_records]
+    records = owning_records.tolist()
+    starts = (tokens.starts[spans.starts] - shifts).tolist()
+    ends = (tokens.ends[spans.ends - 1] - shifts).tolist()
+    entity_texts = _slices(texts, records, starts, ends)
+    score_texts = _SCORE_TEXTS[thousandths(scores)].tolist()
+    return Entities(records, starts, ends, entity_texts, spans.types.tolist(), score_texts)
+
+
+def _slices(texts: Sequence[str], indices: list[int], starts: list[int], ends: list[int]) -> list[str]:
+    return [texts[index][start:end] for index, start, end in zip(indices, starts, ends)]
+
+
+def _with_offsets(tokens: Tokens, given: GivenTokens) -> Tokens:
+    """Given tokens with each sentence as a document, whose text has a space between its tokens."""
+    # Finding separators is faster than taking lengths. A token may hold a space, but never a zero.
+    joined = "\0".join(given.words) + "\0"
+    ends = np.flatnonzero(code_points(joined) == 0)
+    starts = np.append(0, ends[:-1] + 1)
     bounds = tokens.sentence_bounds
-    if by_sentence and documents.offsets:
-        passages, firsts = owners(tokens.document_bounds), tokens.starts[bounds[:-1]]
-        files = list(map(files.__getitem__, passages.tolist()))
-        place_name, places = "offset", (np.array(documents.offsets)[passages] + firsts).tolist()
-        texts = _slices(texts, passages.tolist(), firsts.tolist(), tokens.ends[bounds[1:] - 1].tolist())
-        entity_bounds = spans.starts.searchsorted(bounds)
-        shifts = firsts.repeat(np.diff(entity_bounds))
-        starts, ends = starts - shifts, ends - shifts
-    else:
-        entity_bounds = spans.starts.searchsorted(bounds[tokens.document_bounds])
-    where = owners(entity_bounds).tolist(), starts.tolist(), ends.tolist()
-    shown = _SCORES[thousandths(scores)].tolist()
-    entities = Entities(*where, _slices(texts, *where), spans.types.tolist(), shown)
-    return Records(files, place_name, places, texts, entities, entity_bounds.tolist())
-
-
-def _slices(texts: list[str], which: list[int], starts: list[int], ends: list[int]) -> list[str]:
-    return [texts[at][start:end] for at, start, end in zip(which, starts, ends)]
-
-
-def _spell_out(tokens: Tokens, texts: list[str]) -> tuple[Tokens, list[str]]:
-    """For tokens without offsets: each sentence as a document, with a space between its tokens."""
-    # The tokens of a column file have no text yet, and may hold spaces.
-    gap, parts = (" ", texts) if texts else ("\0", tokens.words())
-    joined, bounds = gap.join([*parts, ""]), tokens.sentence_bounds
-    ends = np.flatnonzero(code_points(joined) == ord(gap))
-    starts = np.append(0, ends + 1)
-    edges = starts[bounds]
-    if not texts:
-        joined = joined.replace(gap, " ")
-        texts = [joined[start : end - 1] for start, end in pairwise(edges.tolist())]
-    shifts = edges[:-1].repeat(np.diff(bounds))
-    sentences = np.arange(len(bounds))
-    return replace(tokens, document_bounds=sentences, starts=starts[:-1] - shifts, ends=ends - shifts), texts
+    shifts = starts[bounds[:-1]].repeat(np.diff(bounds))
+    return replace(tokens, document_bounds=np.arange(len(bounds)), starts=starts - shifts, ends=ends - shifts)

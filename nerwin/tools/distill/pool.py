@@ -12,10 +12,10 @@ from nerwin.data.tokens import Tokens
 from nerwin.errors import DataError, place
 from nerwin.io.documents import InputOptions
 from nerwin.io.documents.blocks import read_blocks
-from nerwin.io.documents.parsing import Documents, join_tokens
+from nerwin.io.documents.parsing import parse_block
 from nerwin.io.input_files import find_files
+from nerwin.tokenize.documents import join_tokens, split_documents, tokenize_documents
 from nerwin.tokenize.tokenizer import Tokenizer
-from nerwin.tools.decisions import in_passages
 
 MOST_TOKENS = 50_000_000
 
@@ -23,15 +23,17 @@ MOST_TOKENS = 50_000_000
 def read_text(paths: Sequence[str], options: InputOptions, tokenizer: Tokenizer) -> Tokens:
     """A bad record stops it: that is far cheaper now than after hours of labelling."""
     parts, size = [], 0
-    for block in filter(None, read_blocks(find_files(paths), options)):
-        documents = Documents.of(block, options.text_field)
-        for problem in documents.problems:
-            cause = problem.message.partition("; the file is skipped")[0]
-            raise DataError(f"{place(problem.file, problem.line)}: {cause}" if problem.line else cause)
-        for part in in_passages(documents):
-            parts.append(tokens := replace(part.tokenize(tokenizer), starts=None, ends=None))
-            if (size := size + len(tokens)) > MOST_TOKENS:
-                raise DataError(f"{part.files[-1]}: brings the text past {MOST_TOKENS:,} tokens; give less")
+    for block in filter(None, read_blocks(find_files(paths), options, skip_unreadable=False)):
+        documents, problems = parse_block(block, options.text_field)
+        for problem in problems:
+            raise DataError(f"{place(problem.file, problem.line)}: {problem.message}")
+        for passages in split_documents(documents):
+            tokens = tokenize_documents(passages.documents, tokenizer)
+            parts.append(replace(tokens, starts=None, ends=None))
+            size += len(tokens)
+            if size > MOST_TOKENS:
+                file = documents.origins.files[passages.owners[-1]]
+                raise DataError(f"{file}: brings the text past {MOST_TOKENS:,} tokens; give less")
     if not size:
         raise DataError(f"{', '.join(paths)}: there is no text to learn from")
     return join_tokens(parts)

@@ -7,11 +7,11 @@ import pytest
 from conftest import ROOT
 
 import nerwin
+from nerwin.data.documents import Documents
 from nerwin.io.corpora import read_corpus
 from nerwin.io.writers import OUTPUT_KINDS
 from nerwin.tokenize.passages import LONGEST_PASSAGE
 from nerwin.tools.active_learning import UncertaintySampler
-from nerwin.tools.decisions import documents_of
 
 SAMPLE = (ROOT / "data/sample.txt").read_text("utf-8")
 TRAIN, TEST = (ROOT / f"data/{split}.conll" for split in ("train", "test"))
@@ -62,14 +62,14 @@ def test_near_duplicates_and_training_sentences_are_passed_over(tagger):
     assert ["Zorblat" in sentence.text for sentence in chosen] == [True, False]
 
 
-def test_the_shortlist_is_bounded_and_finds_most_of_what_an_unbounded_one_does(tagger, texts):
-    shortlist, most = UncertaintySampler(tagger, 5), 0
+def test_the_sampler_is_bounded_and_finds_most_of_what_an_unbounded_one_does(tagger, texts):
+    sampler, most = UncertaintySampler(tagger.session, 5), 0
     for first in range(0, len(texts), 7):
-        shortlist.offer(documents_of(texts[first : first + 7] * 3))
-        most = max(most, len(shortlist._candidates))
+        sampler.offer(Documents.numbered(texts[first : first + 7] * 3))
+        most = max(most, len(sampler._candidates))
     assert most <= 20
     unbounded = [each.text for each in tagger.uncertain(texts, 1000)[:5]]
-    assert len({each.sentence().text for each in shortlist.best()} & {*unbounded}) >= 4
+    assert len({each.sentence().text for each in sampler.best()} & {*unbounded}) >= 4
 
 
 def test_a_word_that_is_often_in_doubt_comes_first(tagger):
