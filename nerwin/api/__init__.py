@@ -1,4 +1,4 @@
-"""The functions that `import nerwin` gives."""
+"""The functions of the Python API. Each imports what it needs late, so that `load` is fast."""
 
 import logging
 import os
@@ -49,17 +49,19 @@ def evaluate(
     kind: str | None = None,
     strict: bool = False,
 ) -> "Evaluation":
-    """Precision, recall and F1 of the tagger on labelled files, and what lies behind them.
+    """Precision, recall and F1 of the tagger on labelled files, with an analysis of its errors.
 
     `against` is another tagger to compare it with. `kind` names the files' format, as `--from` does.
     `strict` leaves out gold entities whose tags are illegal.
     """
     from nerwin.tools.evaluate import Evaluator, NamedTagger
 
-    rival = NamedTagger("the other model", against) if against else None
-    evaluator = Evaluator(encoding, layout or LayoutOptions(), kind, strict, rival)
+    other = None if against is None else NamedTagger("the other model", against)
+    evaluator = Evaluator(encoding, layout or LayoutOptions(), kind, strict, other)
     with as_warnings():
-        return _with_warnings(evaluator.of_model(NamedTagger("the model", tagger), path_list(corpus)))
+        evaluation = evaluator.of_model(NamedTagger("the model", tagger), path_list(corpus))
+        _log_notices(evaluation)
+    return evaluation
 
 
 def evaluate_predictions(
@@ -71,17 +73,19 @@ def evaluate_predictions(
     layout: LayoutOptions | None = None,
     strict: bool = False,
 ) -> "Evaluation":
-    """Scores a column file against the gold one or, without that, its last column against the one before.
+    """Score a column file against `gold`. Without that, score its last column against the one before.
 
     `strict` leaves out entities whose tags are illegal, as seqeval's strict mode does.
     """
     from nerwin.tools.evaluate import Evaluator, NamedTagger
 
-    rival = NamedTagger("the model", against) if against else None
-    evaluator = Evaluator(encoding, layout or LayoutOptions(), None, strict, rival)
+    other = None if against is None else NamedTagger("the model", against)
+    evaluator = Evaluator(encoding, layout or LayoutOptions(), None, strict, other)
     gold_path = None if gold is None else os.fspath(gold)
     with as_warnings():
-        return _with_warnings(evaluator.of_predictions(os.fspath(predictions), gold_path))
+        evaluation = evaluator.of_predictions(os.fspath(predictions), gold_path)
+        _log_notices(evaluation)
+    return evaluation
 
 
 def find_suspects(
@@ -137,7 +141,8 @@ def distill(
 ) -> Tagger:
     """Train on files of text that a Hugging Face model labels. The corpus that `config` names is not used.
 
-    `rename` is the command's `--map`. `encoding` and `layout` are the text's; the gold's are the config's.
+    `rename` is the command's `--map`. `encoding` and `layout` apply to the text; the gold files take theirs
+    from the config.
     """
     from nerwin.config import load_student_config
     from nerwin.config.presets import preset_path
@@ -145,9 +150,19 @@ def distill(
     from nerwin.tools.distill import Request, distill_model
 
     reading = InputOptions(input_kind, text_field, encoding, layout or LayoutOptions())
-    labelled = path_list(gold), path_list(dev), gold_weight
-    request = Request(path_list(text), os.fspath(teacher), reading, max_tokens, *labelled, rename or {})
-    settings = load_student_config(preset_path("student") if config is None else config, overrides)
+    request = Request(
+        text=path_list(text),
+        teacher=os.fspath(teacher),
+        reading=reading,
+        max_tokens=max_tokens,
+        gold=path_list(gold),
+        dev=path_list(dev),
+        gold_weight=gold_weight,
+        names=rename or {},
+    )
+    if config is None:
+        config = preset_path("student")
+    settings = load_student_config(config, overrides)
     with as_warnings(verbose):
         return Tagger(distill_model(request, settings, _listener(verbose)))
 
@@ -158,7 +173,6 @@ def _listener(verbose: bool) -> "Listener":
     return Printer() if verbose else Listener()
 
 
-def _with_warnings(evaluation: "Evaluation") -> "Evaluation":
+def _log_notices(evaluation: "Evaluation") -> None:
     for notice in evaluation.notices:
         logger.warning(notice)
-    return evaluation

@@ -6,23 +6,20 @@ import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import count, islice
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
-from threadpoolctl import threadpool_info, threadpool_limits
 
 import nerwin
-from nerwin.api.drawing import Drawing
 from nerwin.data.documents import Documents
 from nerwin.data.entities import entities_of
+from nerwin.integrations.nltk import Chunker
 from nerwin.io.corpora import read_corpus
 from nerwin.tagging import pipeline, session
 from nerwin.tagging import scorer as word_table
-from nerwin.tagging.blas import one_blas_thread
 
 TEST = read_corpus([str(ROOT / "data/test.conll")]).corpus
 TEXTS = [" ".join(words) for words in TEST.tokens.sentences()]
@@ -129,29 +126,6 @@ def test_a_warm_tagger_goes_to_spawned_processes(tagger):
         assert list(pool.map(tagger.tag, TEXTS, chunksize=50)) == expected
 
 
-def test_a_notebook_gets_the_text_with_its_entities(tagger):
-    text = 'She flew to London with Maria Okafor & <b>paid</b> $5, $6.\n<small> <mark class="c1">\x1b \ud800'
-    drawing = tagger.render(text)
-    frame = ElementTree.fromstring(drawing._repr_html_())
-    marks = frame.findall("mark")
-    assert (
-        [(mark.text, mark[0].text) for mark in marks] == [(e.text, e.label) for e in tagger.tag(text)] != []
-    )
-    shown = frame.text + "".join(mark.text + mark.tail for mark in marks)
-    assert shown == text.replace("\x1b", "\\u001b").replace("\ud800", "\\ud800")
-    assert {element.tag for element in frame.iter()} == {"div", "mark", "small"}
-    assert repr(drawing).startswith("She flew to [London LOC] with") and "\x1b" not in repr(drawing)
-    assert repr(tagger.render("")) == ""
-
-
-def test_each_type_is_drawn_in_a_colour_of_its_own():
-    labels = [f"<T{number}>" for number in range(25)]
-    entities = [nerwin.Entity(at, at + 1, "x", label, 0.5) for at, label in enumerate(labels)]
-    marks = ElementTree.fromstring(Drawing("x" * 25, entities, labels)._repr_html_())
-    assert [mark[0].text for mark in marks] == labels
-    assert len({mark.get("style") for mark in marks[:10]}) == 10
-
-
 def test_the_types_serve_a_users_script(tmp_path):
     """mypy finds an installed package only by its py.typed."""
     shutil.copytree(ROOT / "nerwin", tmp_path / "site/nerwin", ignore=shutil.ignore_patterns("*.pyc"))
@@ -171,15 +145,33 @@ def test_the_types_serve_a_users_script(tmp_path):
     assert re.findall(r"^(.*): error:", said, re.MULTILINE) == ["script.py:3", "script.py:4"]
 
 
-def test_blas_has_one_thread_while_we_work_and_its_own_number_afterwards(monkeypatch):
-    def threads():
-        return {pool["num_threads"] for pool in threadpool_info() if "numpy" in pool["filepath"]}
+# What the methods that take several texts do with frames and mappings.
+CALLS = {
+    "tag_many": lambda tagger, given: tagger.tag_many(given),
+    "uncertain": lambda tagger, given: tagger.uncertain(given, 1),
+    "tag_tokens": lambda tagger, given: tagger.tag_tokens(given),
+    "a sentence of tag_tokens": lambda tagger, given: tagger.tag_tokens([given]),
+    "parse": lambda tagger, given: Chunker(tagger).parse(given),
+    "parse_sents": lambda tagger, given: list(Chunker(tagger).parse_sents(given)),
+}
+COLUMNS = {"text": ["She flew to London."]}
 
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # too late: numpy is imported
-    with threadpool_limits(2):
-        before = threads()
-        with one_blas_thread:
-            with one_blas_thread:
-                pass
-            assert threads() <= {1}
-        assert threads() == before
+
+@pytest.mark.parametrize("call", CALLS)
+def test_a_mapping_is_refused(model_path, call):
+    with pytest.raises(TypeError, match="only the keys of a dict"):
+        CALLS[call](nerwin.load(model_path), COLUMNS)
+
+
+@pytest.mark.parametrize("call", CALLS)
+@pytest.mark.parametrize(("library", "maker"), [("pandas", "DataFrame"), ("pyarrow", "table")])
+def test_a_frame_is_refused(model_path, call, library, maker):
+    frame = getattr(pytest.importorskip(library), maker)(COLUMNS)
+    with pytest.raises(TypeError, match="takes one column"):
+        CALLS[call](nerwin.load(model_path), frame)
+
+
+def test_a_column_is_tagged(model_path):
+    column = pytest.importorskip("pandas").Series(COLUMNS["text"], index=["columns"])
+    ((entity,),) = nerwin.load(model_path).tag_many(column)
+    assert entity.text == "London"

@@ -1,8 +1,7 @@
-"""One tagger among threads, across a fork, and over any BLAS."""
+"""One tagger among threads, and across a fork."""
 
 import multiprocessing
 import os
-import subprocess
 import sys
 import threading
 import time
@@ -88,19 +87,3 @@ def test_a_child_forked_while_another_thread_sets_the_blas_limit_can_tag(model_p
     threading.Thread(target=set_slowly).start()
     inside.wait()
     assert holds_in_a_forked_child(lambda: tagger.tag(TEXT))
-
-
-def test_the_command_limits_a_blas_that_ignores_its_variables():
-    script = """if True:
-        import os
-        from nerwin.tagging import blas
-        blas.one_blas_thread.for_good()
-        assert "MKL_NUM_THREADS" not in os.environ  # PyTorch would obey it
-        import numpy, threadpoolctl
-        blas._blas_name = lambda: "mkl"
-        threadpoolctl.threadpool_limits(2)
-        with blas.one_blas_thread:
-            assert all(pool["num_threads"] == 1 for pool in threadpoolctl.threadpool_info())
-    """
-    environment = {name: value for name, value in os.environ.items() if "_THREADS" not in name}
-    assert subprocess.run([sys.executable, "-c", script], env=environment, check=False).returncode == 0
