@@ -1,4 +1,9 @@
-"""Ranks the places where a corpus's labels differ from a second opinion."""
+"""Finds the labels of a corpus that are most likely to be wrong.
+
+Cross-validation labels each sentence with a small model that saw neither it nor a copy of it. Each place
+where that prediction differs from the corpus is a suspect. Suspects are ranked by the model's margin and by
+how the corpus labels the same words elsewhere.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,9 +15,9 @@ import numpy as np
 from nerwin.data.arrays import Bools, Floats, Ints, bounds_of, owners, ranges
 from nerwin.data.corpus import Corpus
 from nerwin.data.duplicates import sentence_keys, sequence_keys
-from nerwin.data.labels import LabelSet
+from nerwin.data.labels import NO_TYPE, LabelSet
 from nerwin.data.tokens import Tokens
-from nerwin.evaluation.mistakes import RIGHT, Mention, Mistake, Outcomes, overlapping
+from nerwin.evaluation.mistakes import Mention, Mistake, Outcomes, overlapping
 from nerwin.evaluation.report import format_mistake
 from nerwin.features.hashing import Keys, combined
 from nerwin.tagging.pipeline import Pipeline
@@ -23,189 +28,226 @@ from nerwin.training.fitting import Task, fit
 from nerwin.training.progress import Listener
 from nerwin.training.validation import Validation
 
-# Evidence is in safe leads. The weights were chosen on errors planted in three corpora.
-NAME_WEIGHT = 0.7  # on the log odds, elsewhere, of the proposed labels against the given ones
-WORD_FOR, WORD_AGAINST = 0.3, 0.7  # on the log of each word's uses with the proposed type, and the given
-# The more a proposal changes, the likelier it is the model's own error, as when it overlooks an odd name.
-DOUBTS = {"wrong_type": 0.0, "wrong_boundary": 0.5, "missing": 1.0, "spurious": 2.0}
-DOUBT_OF_BOTH = 1.5  # more, where a new boundary comes with a new type
-_PRIOR = 0.5  # added to each count
+FOLDS = 6
+LONGEST_PHRASE = 12  # tokens; other occurrences of a longer one are not counted
 
-# What the second opinion missed may be spurious, and the other way round.
-_KINDS = {"missed": "spurious", "spurious": "missing"}
+# Evidence is measured in target margins. The weights were chosen on errors planted in three corpora.
+NAME_WEIGHT = 0.7  # on the log odds, elsewhere in the corpus, of the proposed labels against the given ones
+WORD_WEIGHT_FOR = 0.3  # on the log of each word's uses with the proposed type
+WORD_WEIGHT_AGAINST = 0.7  # on the log of its uses with the given type
+# The more a proposal changes, the more likely it is the model's own error, as when it misses an odd name.
+PENALTIES = {"wrong_type": 0.0, "wrong_boundary": 0.5, "missing": 1.0, "spurious": 2.0}
+NEW_TYPE_PENALTY = 1.5  # added when a new boundary comes with a new type
+_SMOOTHING = 0.5  # added to each count
 
-
-class OutOfFoldPredictions(NamedTuple):
-    """For each token."""
-
-    labels: Ints
-    leads: Floats  # of that label over the corpus's, in safe leads
+# An entity that the model missed may be spurious in the corpus, and the other way round.
+_SUSPECT_KINDS = {"missed": "spurious", "spurious": "missing"}
 
 
 class Suspect(NamedTuple):
     kind: str  # wrong_type, wrong_boundary, spurious or missing
     file: str
     line: int  # of its first token
-    score: float  # the weight of the evidence; no probability
+    score: float  # the weight of the evidence; not a probability
     context: str  # the tokens around it, with a space between them
     given: list[Mention]  # one, or none if it is missing
     proposed: list[Mention]  # none if it is spurious
     as_given: int  # other places where the same words are labelled as they are here
-    as_proposed: int
+    as_proposed: int  # places where they are labelled as proposed
 
     def to_json(self) -> dict[str, Any]:
-        sides = {"given": self.given, "proposed": self.proposed}
-        return self._asdict() | {side: [one._asdict() for one in found] for side, found in sides.items()}
+        return self._asdict() | {
+            "given": [mention._asdict() for mention in self.given],
+            "proposed": [mention._asdict() for mention in self.proposed],
+        }
 
 
-def rank_suspects(corpus: Corpus, opinion: OutOfFoldPredictions) -> list[Suspect]:
-    """Every disagreement, the likeliest to be the corpus's fault first."""
-    outcomes = Outcomes(corpus, LabelSet(corpus.spans.names).decode(opinion.labels))
-    starts, ends = _disputes(outcomes)
+class OutOfFoldPredictions(NamedTuple):
+    """Both arrays are (tokens,)."""
+
+    labels: Ints
+    margins: Floats  # of that label over the corpus's label, in target margins
+
+
+def suspects_of(corpus: Corpus, listener: Listener, workers: int = 1) -> list[Suspect]:
+    """Every disagreement with cross-validation, the most likely error first."""
+    if not len(corpus.spans.starts):
+        return []
+    check_trainable(corpus, corpus.files[0])
+    return rank_suspects(corpus, predict_out_of_fold(corpus, listener, workers))
+
+
+def suspect_lines(suspects: Sequence[Suspect], most: int) -> Iterator[str]:
+    """What `check --suspects` prints."""
+    yield f"\nsuspects, likeliest first: {len(suspects):,}" if suspects else "\nNo suspects found."
+    for suspect in suspects[:most]:
+        kind, file, line, _, context, given, proposed, as_given, as_proposed = suspect
+        text = format_mistake(Mistake(kind, file, line, context, given, proposed))
+        if as_proposed or as_given:
+            text += f"  (elsewhere {as_proposed:,} as proposed, {as_given:,} as here)"
+        yield f"  {text}"
+    if len(suspects) > most:
+        yield f"  and {len(suspects) - most:,} more; --top N or --json lists them"
+
+
+def assign_folds(corpus: Corpus) -> Ints:
+    """Each sentence's fold, from 1. Equal sentences share a fold.
+
+    Documents are split across folds, so that the model learns from a name's other mentions.
+    """
+    distinct, distinct_of_sentence = np.unique(sentence_keys(corpus.tokens), return_inverse=True)
+    distinct_folds = 1 + np.random.default_rng(0).permutation(len(distinct)) % FOLDS
+    return distinct_folds[distinct_of_sentence]
+
+
+def predict_out_of_fold(corpus: Corpus, listener: Listener, workers: int = 1) -> OutOfFoldPredictions:
+    """A fold that holds all the entities keeps its labels, because the other folds could teach nothing."""
+    tokens = corpus.tokens
+    sentence_folds = assign_folds(corpus)
+    token_folds = sentence_folds.repeat(np.diff(tokens.sentence_bounds))
+    entity_folds = token_folds[corpus.spans.starts]
+    folds = [fold for fold in np.unique(sentence_folds).tolist() if (entity_folds != fold).any()]
+    labels = LabelSet.encode(corpus.spans, len(tokens))
+    margins = np.zeros(len(tokens), np.float32)
+    if folds:
+        predict = partial(_predict_fold, quick_task(corpus), sentence_folds)
+        listener.note(f"Looking for suspects: training on {len(folds)} folds.")
+        parts = map_in_order(predict, iter(folds), min(workers, len(folds)))
+        for part, fold in zip(parts, folds):
+            is_in_fold = token_folds == fold
+            labels[is_in_fold] = part.labels
+            margins[is_in_fold] = part.margins
+    return OutOfFoldPredictions(labels, margins)
+
+
+def _predict_fold(task: Task, sentence_folds: Ints, fold: int) -> OutOfFoldPredictions:
+    is_held_out = sentence_folds == fold
+    held_out = task.corpus.select(np.flatnonzero(is_held_out))
+    # The fold also serves as dev data: the choice of an epoch and three biases cannot memorize its errors.
+    model = fit(task.part(np.flatnonzero(~is_held_out)), Validation(held_out))
+    # A fold holds scattered sentences, so the votes of other mentions are left out.
+    pipeline = Pipeline(replace(model, stages=()), held_out.tokens.vocab)
+    given = LabelSet.encode(held_out.spans, len(held_out.tokens))
+    labels = []
+    margins = []
+    start = 0
+    for block, prediction in pipeline.predictions(held_out.tokens):
+        rows = np.arange(len(block))
+        predicted_scores = prediction.scores[rows, prediction.labels]
+        given_scores = prediction.scores[rows, given[start + rows]]
+        labels.append(prediction.labels)
+        margins.append((predicted_scores - given_scores) / task.hyperparameters.loss.target_margin)
+        start += len(block)
+    return OutOfFoldPredictions(np.concatenate(labels), np.concatenate(margins))
+
+
+def rank_suspects(corpus: Corpus, predictions: OutOfFoldPredictions) -> list[Suspect]:
+    proposed = LabelSet(corpus.spans.names).decode(predictions.labels)
+    outcomes = Outcomes(corpus, proposed)
+    starts, ends = _disputed_spans(outcomes)
     if not len(starts):
         return []
     given = LabelSet.encode(corpus.spans, len(corpus.tokens))
-    names = Precedents(corpus.tokens, given, opinion.labels).count(starts, ends)
-    scores = _token_evidence(corpus, given, opinion, starts, ends)
-    scores += NAME_WEIGHT * np.log((names.as_proposed + _PRIOR) / (names.as_given + _PRIOR))
-    suspects = map(_suspect, outcomes.mistakes(), scores.tolist(), *(counts.tolist() for counts in names))
+    as_given, as_proposed = PhraseCounter(corpus.tokens, given, predictions.labels).count(starts, ends)
+    evidence = _token_evidence(corpus.tokens, given, predictions, starts, ends)
+    evidence += NAME_WEIGHT * np.log((as_proposed + _SMOOTHING) / (as_given + _SMOOTHING))
+    suspects = map(_suspect, outcomes.mistakes(), evidence.tolist(), as_given.tolist(), as_proposed.tolist())
     return sorted(suspects, key=lambda suspect: -suspect.score)
 
 
 def _suspect(mistake: Mistake, evidence: float, as_given: int, as_proposed: int) -> Suspect:
     kind, file, line, context, given, proposed = mistake
-    kind = _KINDS.get(kind, kind)
-    changes_both = kind == "wrong_boundary" and any(one.label != given[0].label for one in proposed)
-    score = round(evidence - DOUBTS[kind] - DOUBT_OF_BOTH * changes_both, 3)
-    return Suspect(kind, file, line, score, context, given, proposed, as_given, as_proposed)
+    kind = _SUSPECT_KINDS.get(kind, kind)
+    score = evidence - PENALTIES[kind]
+    if kind == "wrong_boundary" and any(mention.label != given[0].label for mention in proposed):
+        score -= NEW_TYPE_PENALTY
+    return Suspect(kind, file, line, round(score, 3), context, given, proposed, as_given, as_proposed)
 
 
-def _disputes(outcomes: Outcomes) -> tuple[Ints, Ints]:
-    """For each of the mistakes, the stretch of tokens that either side marks."""
-    given, proposed = outcomes.corpus.spans, outcomes.predicted
-    disputed, added = outcomes.of_gold != RIGHT, np.equal(*overlapping(proposed, given))
-    starts, ends = (
-        np.sort(np.append(ours[disputed], theirs[added])) for ours, theirs in zip(given[:2], proposed[:2])
-    )
-    firsts, lasts = overlapping(given._replace(starts=starts, ends=ends), proposed)
-    met = firsts < lasts
-    starts[met] = np.minimum(starts[met], proposed.starts[firsts[met]])
-    ends[met] = np.maximum(ends[met], proposed.ends[lasts[met] - 1])
+def _disputed_spans(outcomes: Outcomes) -> tuple[Ints, Ints]:
+    """The start and end of each mistake, widened to cover the proposed entities that overlap it."""
+    proposed = outcomes.predicted
+    starts = outcomes.mistake_spans.starts.copy()
+    ends = outcomes.mistake_spans.ends.copy()
+    firsts, lasts = overlapping(outcomes.mistake_spans, proposed)
+    overlaps = firsts < lasts
+    starts[overlaps] = np.minimum(starts[overlaps], proposed.starts[firsts[overlaps]])
+    ends[overlaps] = np.maximum(ends[overlaps], proposed.ends[lasts[overlaps] - 1])
     return starts, ends
 
 
 def _token_evidence(
-    corpus: Corpus, given: Ints, opinion: OutOfFoldPredictions, starts: Ints, ends: Ints
+    tokens: Tokens, given: Ints, predictions: OutOfFoldPredictions, starts: Ints, ends: Ints
 ) -> Floats:
-    """The mean over the tokens whose labels differ, so that a long name counts as a short one does."""
-    at, dispute = ranges(starts, ends), owners(bounds_of(ends - starts))
-    differs = given[at] != opinion.labels[at]
-    at, dispute = at[differs], dispute[differs]
-    types = (LabelSet.type_of(labels) + 1 for labels in (given, opinion.labels))
-    against, favour = (np.log(n + _PRIOR) for n in Precedents(corpus.tokens, *types).count(at, at + 1))
-    evidence = opinion.leads[at] + WORD_FOR * favour - WORD_AGAINST * against
-    return np.bincount(dispute, evidence) / np.bincount(dispute)
+    """For each span, the mean evidence of its tokens whose labels differ. A sum would favour long names."""
+    positions = ranges(starts, ends)
+    spans = owners(bounds_of(ends - starts))
+    differs = given[positions] != predictions.labels[positions]
+    positions = positions[differs]
+    spans = spans[differs]
+    # The values that are hashed must not be negative.
+    given_types = LabelSet.type_of(given) - NO_TYPE
+    proposed_types = LabelSet.type_of(predictions.labels) - NO_TYPE
+    uses = PhraseCounter(tokens, given_types, proposed_types).count(positions, positions + 1)
+    in_favour = WORD_WEIGHT_FOR * np.log(uses.as_proposed + _SMOOTHING)
+    against = WORD_WEIGHT_AGAINST * np.log(uses.as_given + _SMOOTHING)
+    evidence = predictions.margins[positions] + in_favour - against
+    return np.bincount(spans, evidence) / np.bincount(spans)
 
 
-# MERGED: How a corpus labels the same words in other places.
-
-LONGEST_PHRASE = 12  # tokens; a longer one has no precedents
-
-
-class Counts(NamedTuple):
-    """For each stretch of text, the other places that label its words in each of the two ways."""
+class PhraseUses(NamedTuple):
+    """For each phrase, the number of other places where the corpus labels it in each of the two ways."""
 
     as_given: Ints
     as_proposed: Ints
 
 
-class Precedents:
-    """`given` and `proposed` have a label for each token. Copies of a labelled sentence count as one."""
+class PhraseCounter:
+    """Counts how a corpus labels the same words in other places.
+
+    `given` and `proposed` are (tokens,). Copies of a sentence with the same labels count once.
+    """
 
     def __init__(self, tokens: Tokens, given: Ints, proposed: Ints) -> None:
-        self._tokens, self._given, self._proposed = tokens, given, proposed
+        self._ids = tokens.ids
+        self._given = given
+        self._proposed = proposed
         bounds = tokens.sentence_bounds
-        keys = combined(*(k.view(np.uint64) for k in (sentence_keys(tokens), sequence_keys(given, bounds))))
-        is_first = np.zeros(len(keys), bool)
-        is_first[np.unique(keys, return_index=True)[1]] = True
-        self._counted: Bools = is_first.repeat(np.diff(bounds))
-        self._room = bounds[1:].repeat(np.diff(bounds)) - np.arange(len(tokens))  # up to the sentence's end
+        lengths = np.diff(bounds)
+        keys = _labelled_keys(tokens.ids, given, bounds)
+        _, first_copies = np.unique(keys, return_index=True)
+        is_first_copy = np.zeros(len(keys), bool)
+        is_first_copy[first_copies] = True
+        self._is_counted: Bools = is_first_copy.repeat(lengths)
+        self._to_sentence_end = bounds[1:].repeat(lengths) - np.arange(len(tokens))
 
-    def count(self, starts: Ints, ends: Ints) -> Counts:
-        counts = Counts(np.zeros(len(starts), np.intp), np.zeros(len(starts), np.intp))
-        ids, lengths = self._tokens.ids, ends - starts
+    def count(self, starts: Ints, ends: Ints) -> PhraseUses:
+        as_given = np.zeros(len(starts), np.intp)
+        as_proposed = np.zeros(len(starts), np.intp)
+        lengths = ends - starts
         for length in np.unique(lengths[lengths <= LONGEST_PHRASE]).tolist():
-            chosen = (lengths == length).nonzero()[0]
-            own = starts[chosen]
-            places = (np.isin(ids, ids[own]) & self._counted & (self._room >= length)).nonzero()[0]
-            known = np.sort(self._keys(places, length, self._given))
-            for total, labels in zip(counts, (self._given, self._proposed)):
-                wanted = self._keys(own, length, labels)
-                total[chosen] = known.searchsorted(wanted, "right") - known.searchsorted(wanted)
-        return counts._replace(as_given=np.maximum(counts.as_given - 1, 0))
+            phrases = np.flatnonzero(lengths == length)
+            phrase_starts = starts[phrases]
+            is_first_word = np.isin(self._ids, self._ids[phrase_starts])
+            candidates = np.flatnonzero(is_first_word & self._is_counted & (self._to_sentence_end >= length))
+            known = np.sort(self._keys(candidates, length, self._given))
+            as_given[phrases] = _occurrences(known, self._keys(phrase_starts, length, self._given))
+            as_proposed[phrases] = _occurrences(known, self._keys(phrase_starts, length, self._proposed))
+        elsewhere = np.maximum(as_given - 1, 0)  # each phrase has found itself
+        return PhraseUses(elsewhere, as_proposed)
 
     def _keys(self, starts: Ints, length: int, labels: Ints) -> Keys:
-        at, bounds = ranges(starts, starts + length), bounds_of(np.full(len(starts), length))
-        return combined(*(sequence_keys(v[at], bounds).view(np.uint64) for v in (self._tokens.ids, labels)))
+        positions = ranges(starts, starts + length)
+        bounds = bounds_of(np.full(len(starts), length))
+        return _labelled_keys(self._ids[positions], labels[positions], bounds)
 
 
-# MERGED: Cross-validation: each sentence is labelled by a small model that saw neither it nor a copy of it.
-
-FOLDS = 6
-
-
-def assign_folds(corpus: Corpus) -> Ints:
-    """Each sentence's fold, from 1. Documents are split up, so that their other mentions can testify."""
-    distinct, twins = np.unique(sentence_keys(corpus.tokens), return_inverse=True)
-    return 1 + np.random.default_rng(0).permutation(len(distinct))[twins] % FOLDS
+def _labelled_keys(ids: Ints, labels: Ints, bounds: Ints) -> Keys:
+    """A hash of each group's words together with their labels."""
+    word_keys = sequence_keys(ids, bounds).view(np.uint64)
+    label_keys = sequence_keys(labels, bounds).view(np.uint64)
+    return combined(word_keys, label_keys)
 
 
-def second_opinion(corpus: Corpus, listener: Listener, workers: int = 1) -> OutOfFoldPredictions:
-    """A fold whose entities are the corpus's only ones keeps its labels: nothing could speak against them."""
-    tokens, folds = corpus.tokens, assign_folds(corpus)
-    of_tokens = folds.repeat(np.diff(tokens.sentence_bounds))
-    opinion = OutOfFoldPredictions(
-        LabelSet.encode(corpus.spans, len(tokens)), np.zeros(len(tokens), np.float32)
-    )
-    judged = [fold for fold in np.unique(folds).tolist() if (of_tokens[corpus.spans.starts] != fold).any()]
-    if not judged:
-        return opinion
-    task = quick_task(corpus)
-    listener.note(f"Looking for suspects: training on {len(judged)} folds.")
-    parts = map_in_order(partial(_judge, task, folds), iter(judged), min(workers, len(judged)))
-    for part, fold in zip(parts, judged):
-        opinion.labels[of_tokens == fold], opinion.leads[of_tokens == fold] = part
-    return opinion
-
-
-def _judge(task: Task, folds: Ints, fold: int) -> OutOfFoldPredictions:
-    held = task.corpus.select((folds == fold).nonzero()[0])
-    # The fold also serves as dev: an epoch and three biases are too few numbers to learn its errors with.
-    model = fit(task.part((folds != fold).nonzero()[0]), Validation(held))
-    # A fold holds scattered sentences, so the votes of other mentions are left out.
-    pipeline = Pipeline(replace(model, stages=()), held.tokens.vocab)
-    given = LabelSet.encode(held.spans, len(held.tokens))
-    parts, done = [], 0
-    for block, prediction in pipeline.predictions(held.tokens):
-        rows = np.arange(len(block))
-        margins = prediction.scores[rows, prediction.labels] - prediction.scores[rows, given[done + rows]]
-        parts.append((prediction.labels, margins / task.hyperparameters.loss.target_margin))
-        done += len(block)
-    return OutOfFoldPredictions(*map(np.concatenate, zip(*parts)))
-
-
-def suspects_of(corpus: Corpus, listener: Listener, workers: int = 1) -> list[Suspect]:
-    if not len(corpus.spans.starts):
-        return []
-    check_trainable(corpus, corpus.files[0])
-    return rank_suspects(corpus, second_opinion(corpus, listener, workers))
-
-
-def suspect_lines(suspects: Sequence[Suspect], most: int) -> Iterator[str]:
-    yield f"\nsuspects, likeliest first: {len(suspects):,}" if suspects else "\nNo suspects found."
-    for one in suspects[:most]:
-        line = format_mistake(Mistake(one.kind, one.file, one.line, one.context, one.given, one.proposed))
-        elsewhere = f"  (elsewhere {one.as_proposed:,} as proposed, {one.as_given:,} as here)"
-        yield f"  {line}{elsewhere if one.as_proposed or one.as_given else ''}"
-    if len(suspects) > most:
-        yield f"  and {len(suspects) - most:,} more; --top N or --json lists them"
+def _occurrences(sorted_keys: Keys, wanted: Keys) -> Ints:
+    return sorted_keys.searchsorted(wanted, "right") - sorted_keys.searchsorted(wanted)

@@ -15,7 +15,7 @@ from conftest import ROOT
 import nerwin
 from nerwin.data.schemes import tags_of
 from nerwin.io.corpora import read_corpus
-from nerwin.tools.distill import pseudo_labels as lessons
+from nerwin.tools.distill import pseudo_labels
 from nerwin.tools.distill.teacher import Teacher
 from nerwin.training.fitting import score_model
 
@@ -113,7 +113,7 @@ def test_a_student_needs_no_torch(distill):
 
 
 def test_no_sentence_is_labelled_twice(distill, asked, monkeypatch):
-    monkeypatch.setattr(lessons, "FIRST_ROUND", 1000)
+    monkeypatch.setattr(pseudo_labels, "FIRST_ROUND", 1000)
     said = distill(TRAIN, "--max-tokens", 3000).stderr
     assert "repeat others and are dropped" in said
     assert f"labelled {sum(map(len, asked)):,} tokens, and 0 were in" in said
@@ -130,7 +130,7 @@ def test_no_sentence_is_labelled_twice(distill, asked, monkeypatch):
 
 
 def test_the_budget_goes_to_sentences_that_teach(distill, asked, monkeypatch):
-    monkeypatch.setattr(lessons, "FIRST_ROUND", 3000)
+    monkeypatch.setattr(pseudo_labels, "FIRST_ROUND", 3000)
     sentences = [" ".join(words) for words in read_corpus([str(TRAIN)]).corpus.tokens.sentences()]
     sentences += [f"It was said that {n} of them were not there at all ." for n in range(4000)]
     Path("text.tokens").write_text("\n".join(sentences), "utf-8")

@@ -42,11 +42,11 @@ def project(run):
 def pretend(project, monkeypatch):
     pytest.importorskip("optuna")
     world = SimpleNamespace(
-        now=0.0, recipes=[], f1=lambda hyperparameters: 0.8, seconds=lambda hyperparameters: 1
+        now=0.0, tried=[], f1=lambda hyperparameters: 0.8, seconds=lambda hyperparameters: 1
     )
 
     def fit(task, dev):
-        world.recipes.append(task.hyperparameters)
+        world.tried.append(task.hyperparameters)
         for _ in range(world.seconds(task.hyperparameters)):
             world.now += 1
             task.listener.step(1, 0)
@@ -113,7 +113,7 @@ def test_the_grid_needs_no_optuna_and_has_every_combination(pretend, run, monkey
     refused = run(*TUNE)
     assert refused.exit_code == 2 and refused.stderr.count("\n") == 1 and ".[tune]" in refused.stderr
     rows = run(*TUNE, "--grid", "loss,regularizer").stdout.splitlines()[1:]
-    assert len(rows) == len({*pretend.recipes}) == len(LOSSES) * len(REGULARIZERS)
+    assert len(rows) == len({*pretend.tried}) == len(LOSSES) * len(REGULARIZERS)
     assert not Path("tuned.yaml").exists()
 
 

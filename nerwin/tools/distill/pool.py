@@ -5,8 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from nerwin.data.arrays import Bools
-from nerwin.data.corpus import Corpus
 from nerwin.data.duplicates import sentence_keys
 from nerwin.data.tokens import Tokens
 from nerwin.errors import DataError, place
@@ -41,12 +39,3 @@ def read_text(paths: Sequence[str], options: InputOptions, tokenizer: Tokenizer)
 
 def without_repeats(tokens: Tokens) -> Tokens:
     return tokens.select(np.sort(np.unique(sentence_keys(tokens), return_index=True)[1]))
-
-
-def are_new(tokens: Tokens, labelled: Sequence[Corpus]) -> Bools:
-    """Which sentences are in none of the corpora."""
-    keys, new = sentence_keys(tokens), np.ones(tokens.sentence_count, bool)
-    for corpus in labelled:
-        ids = tokens.vocab.number(corpus.tokens.vocab.words)[corpus.tokens.ids]
-        new &= ~np.isin(keys, sentence_keys(replace(corpus.tokens, ids=ids)))
-    return new

@@ -1,13 +1,13 @@
-"""From a teacher's scores for its tags, in any scheme, to our spans and a distribution over our labels."""
+"""Maps a teacher's tags, in any tagging scheme, and its entity types to the student's labels."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from nerwin.data.arrays import Bools, Floats, Ints
-from nerwin.data.labels import BEGIN, END, INSIDE, OUTSIDE, LabelSet
+from nerwin.data.labels import BEGIN, END, INSIDE, NO_TYPE, OUTSIDE, SINGLE, LabelSet
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.data.tokens import Spans
 from nerwin.errors import ConfigError, DataError, excerpt, suggest
@@ -15,93 +15,108 @@ from nerwin.io.columns.tags import read_tags
 from nerwin.io.reading import is_type_name
 from nerwin.model.decoding import Decoder
 
+DROPPED = "O"  # as a type's new name, it drops the type
 _BLOCK_SCORES = 1 << 21
-_FILLERS = re.compile(r"\[(PAD|CLS|SEP|UNK)\]|</?(pad|s|unk)>|X")  # some models list these among their tags
+_TINY = 1e-30
+_SPECIAL_TAG = re.compile(r"\[(PAD|CLS|SEP|UNK)\]|</?(pad|s|unk)>|X")  # some models list these as tags
+_UNNAMED_TAG = re.compile(r"LABEL_\d+")
 
 
 class Scheme:
+    """The student's label for each of the teacher's tags."""
+
     def __init__(self, tags: Sequence[str], teacher: str) -> None:
-        if unnamed := [tag for tag in tags if re.fullmatch(r"LABEL_\d+", tag)]:
-            raise DataError(
-                f"{teacher}: its tags have no names, only {excerpt(unnamed[0])} and the like; "
-                "write them into id2label in its config.json"
-            )
-        tags = ["O" if _FILLERS.fullmatch(tag) else tag for tag in tags]
+        for tag in tags:
+            if _UNNAMED_TAG.fullmatch(tag):
+                raise DataError(
+                    f"{teacher}: its tags have no names, only {excerpt(tag)} and the like; "
+                    "write them into id2label in its config.json"
+                )
+        tags = ["O" if _SPECIAL_TAG.fullmatch(tag) else tag for tag in tags]
         self._labels, self.types, *_ = read_tags(
             tags, np.ones(len(tags), int), LayoutOptions(), lambda _: teacher
         )
 
     def rename(self, names: Mapping[str, str], types: list[str]) -> None:
-        """Number the labels by `types`. A type whose name, or new name, is not among them becomes `O`."""
-        kinds = LabelSet.type_of(self._labels)
-        roles = LabelSet.role_of(self._labels)
-        renamed = [names.get(name, name) for name in self.types]
-        kinds = np.array([types.index(name) if name in types else -1 for name in renamed])[kinds]
-        self._labels = np.where(
-            (self._labels == OUTSIDE) | (kinds < 0), OUTSIDE, LabelSet.label(kinds, roles)
-        )
+        """Numbers the labels by `types`. A type whose name, or new name, is not among them becomes `O`."""
+        new_names = [names.get(name, name) for name in self.types]
+        new_numbers = np.array([types.index(name) if name in types else NO_TYPE for name in new_names])
+        tag_types = new_numbers[LabelSet.type_of(self._labels)]
+        tag_roles = LabelSet.role_of(self._labels)
+        is_outside = (self._labels == OUTSIDE) | (tag_types == NO_TYPE)
+        self._labels = np.where(is_outside, OUTSIDE, LabelSet.label(tag_types, tag_roles))
         self.types = types
 
     def lacking_types(self) -> Bools:
-        """Which of our types the teacher never gives."""
-        given = LabelSet.type_of(self._labels)
-        return np.isin(range(len(self.types)), given, invert=True)
+        """(types,): which of the student's types the teacher never predicts."""
+        tag_types = LabelSet.type_of(self._labels)
+        return np.isin(range(len(self.types)), tag_types, invert=True)
 
     def distribution(self, scores: Floats, bounds: Ints, temperature: float = 1.0) -> Floats:
-        """(tokens, tags) -> (tokens, labels)
+        """(tokens, tags) logits -> (tokens, labels) probabilities
 
-        A teacher speaks of each token alone. Its doubts about neighbours are taken to be the same doubt,
-        so an entity goes on from one token to the next as far as both allow it.
+        A teacher scores each token separately, and its scheme may not show where an entity ends. Its errors
+        on neighbouring tokens are taken to be fully correlated: the probability that an entity continues
+        from one token to the next is the highest that both tokens allow.
         """
-        chances = np.exp(scores.astype(np.float32) / temperature)
-        chances /= chances.sum(axis=1, keepdims=True)
-        chances = chances @ np.eye(len(LabelSet(self.types)), dtype=np.float32)[self._labels]
-        by_role = LabelSet.by_role(chances)
-        of_type = by_role.sum(axis=2)  # (tokens, types)
-        links = np.zeros((len(chances) + 1, len(self.types)), np.float32)  # with the token before
-        links[1:-1] = np.minimum(
-            by_role[:-1, :, BEGIN] + by_role[:-1, :, INSIDE], by_role[1:, :, INSIDE] + by_role[1:, :, END]
-        )
+        of_tags = np.exp(scores.astype(np.float32) / temperature)
+        of_tags /= of_tags.sum(axis=1, keepdims=True)
+        tags_to_labels = np.eye(len(LabelSet(self.types)), dtype=np.float32)[self._labels]
+        probabilities = of_tags @ tags_to_labels
+        by_role = LabelSet.by_role(probabilities)  # a view
+
+        # The arrays below have a column for each type. Row i of `links` is between tokens i - 1 and i.
+        of_type = by_role.sum(axis=2)
+        may_continue = by_role[:-1, :, BEGIN] + by_role[:-1, :, INSIDE]
+        may_be_continuation = by_role[1:, :, INSIDE] + by_role[1:, :, END]
+        links = np.zeros((len(probabilities) + 1, len(self.types)), np.float32)
+        links[1:-1] = np.minimum(may_continue, may_be_continuation)
         links[bounds] = 0
-        before, after = (link / np.maximum(of_type, 1e-30) for link in (links[:-1], links[1:]))
-        roles = [(1 - before) * after, before * after, before * (1 - after), (1 - before) * (1 - after)]
-        chances[:, 1:] = (np.stack(roles, axis=2) * of_type[..., None]).reshape(len(chances), -1)
-        return chances
+        # Given the token's type, the probability that it is linked with the token before, and the one after.
+        before = links[:-1] / np.maximum(of_type, _TINY)
+        after = links[1:] / np.maximum(of_type, _TINY)
+        by_role[..., BEGIN] = (1 - before) * after * of_type
+        by_role[..., INSIDE] = before * after * of_type
+        by_role[..., END] = before * (1 - after) * of_type
+        by_role[..., SINGLE] = (1 - before) * (1 - after) * of_type
+        return probabilities
 
     def spans(self, scores: Floats, bounds: Ints) -> Spans:
-        """Those of the likeliest legal labels."""
+        """The spans of the most probable legal label sequence."""
         label_set = LabelSet(self.types)
-        decoder, labels = Decoder(label_set), []
-        for block, own in self.blocks(bounds):
-            chances = self.distribution(scores[block], own)
-            labels.append(decoder.best_labels(np.log(np.maximum(chances, 1e-30)), own))
+        decoder = Decoder(label_set)
+        labels = []
+        for block, block_bounds in self.blocks(bounds):
+            probabilities = self.distribution(scores[block], block_bounds)
+            log_probabilities = np.log(np.maximum(probabilities, _TINY))
+            labels.append(decoder.best_labels(log_probabilities, block_bounds))
         return label_set.decode(np.concatenate(labels))
 
-    def blocks(self, bounds: Ints) -> list[tuple[slice, Ints]]:
-        """Runs of whole sentences: their tokens, and their own bounds."""
-        wanted = np.arange(0, bounds[-1], _BLOCK_SCORES // len(LabelSet(self.types)))
-        cuts = sorted({*bounds.searchsorted(wanted).tolist(), len(bounds) - 1})
-        return [(slice(bounds[a], bounds[b]), bounds[a : b + 1] - bounds[a]) for a, b in pairwise(cuts)]
-
-
-# MERGED: Lines a teacher's entity types up with those of the user's own corpus.
-
-DROPPED = "O"
+    def blocks(self, bounds: Ints) -> Iterator[tuple[slice, Ints]]:
+        """Runs of whole sentences that limit memory use: their tokens, and their bounds counted from 0."""
+        block_tokens = _BLOCK_SCORES // len(LabelSet(self.types))
+        first_sentences = bounds.searchsorted(np.arange(0, bounds[-1], block_tokens)).tolist()
+        sentence_count = len(bounds) - 1
+        for first, last in pairwise(sorted({*first_sentences, sentence_count})):
+            yield slice(bounds[first], bounds[last]), bounds[first : last + 1] - bounds[first]
 
 
 def student_types(teacher: Sequence[str], gold: Sequence[str] | None, names: Mapping[str, str]) -> list[str]:
-    """The gold's types if there is gold: a type that it never labels would be taught two ways at once."""
+    """The gold data's types if there is gold data, or else the teacher's after renaming by `names`.
+
+    A type that the gold data never labels is left out, because the two would contradict each other on it.
+    """
     for old, new in names.items():
         if old not in teacher:
             raise ConfigError(f"--map: the teacher has no type {excerpt(old)}; {suggest(old, teacher)}")
-        if not (new and is_type_name(new)):
+        if not new or not is_type_name(new):
             raise ConfigError(f"--map: {excerpt(new)} cannot be a type's name")
         if gold is not None and new not in (*gold, DROPPED):
             raise ConfigError(f"--map: the gold data has no type {excerpt(new)}; {suggest(new, gold)}")
     taught = taught_types(teacher, names)
     if not taught:
         raise ConfigError("--map: leaves the teacher with no type")
-    if gold is not None and not taught & {*gold}:
+    if gold is not None and taught.isdisjoint(gold):
         raise ConfigError(
             f"none of the teacher's types ({', '.join(teacher)}) is among the gold's ({', '.join(gold)}); "
             "pair them with --map TEACHER_TYPE=GOLD_TYPE"
@@ -110,16 +125,20 @@ def student_types(teacher: Sequence[str], gold: Sequence[str] | None, names: Map
 
 
 def taught_types(teacher: Sequence[str], names: Mapping[str, str]) -> set[str]:
+    """The teacher's types after renaming."""
     return {names.get(name, name) for name in teacher} - {DROPPED}
 
 
 def mismatches(taught: set[str], gold: Sequence[str]) -> list[str]:
+    """Warnings about the types that only one side has."""
     lines = []
-    if spare := sorted(taught - {*gold}):
+    spare = sorted(taught - set(gold))
+    if spare:
         lines.append(
             f"the gold data has no {', '.join(spare)}, so the teacher's labels of that kind are dropped; "
             f"rename one with --map {spare[0]}=GOLD_TYPE, or confirm with --map {spare[0]}={DROPPED}"
         )
-    if lacking := [name for name in gold if name not in taught]:
+    lacking = [name for name in gold if name not in taught]
+    if lacking:
         lines.append(f"the teacher has no {', '.join(lacking)}, so only the gold data teaches that")
     return lines

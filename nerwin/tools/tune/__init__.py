@@ -1,4 +1,4 @@
-"""Looks for settings that beat the user's own on dev, or compares given choices."""
+"""Searches for hyperparameters that beat the user's own on dev data, or compares a grid of choices."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from typing import Any
 
 from nerwin.config import Config
 from nerwin.errors import ConfigError, TrainingError, excerpt, suggest
-from nerwin.evaluation.report import percent
+from nerwin.evaluation.report import percent, signed_percent
 from nerwin.files import STANDARD_STREAM
 from nerwin.tools.tune.confirmation import Confirmation, confirm
 from nerwin.tools.tune.report import Row, format_ranking, portable, progress_line, ranked
@@ -37,23 +37,24 @@ def tune_config(config: Config, seconds: float, listener: Listener, workers: int
     check_optuna()
     if STANDARD_STREAM in config.data.files:
         raise ConfigError("a config cannot point to standard input; name a file")
-    bench = TrialRunner.of(config, listener, workers)
-    own, rows = bench.task.hyperparameters, _ranked_aloud(run_search(bench, deadline), bench, listener)
+    runner = TrialRunner.of(config, listener, workers)
+    own = runner.task.hyperparameters
+    rows = _rank_with_progress(run_search(runner, deadline), runner, listener)
     if all(row.status == DIVERGED for row in rows):
         raise TrainingError("every trial diverged; lower training.learning_rate, or remove it")
-    # Even if the user's own ranks first: its score may be one lucky seed's.
-    winner = next(
-        (row.hyperparameters for row in rows if row.status == FINISHED and row.hyperparameters != own), None
-    )
+    # The best other row is confirmed even if the user's own ranks first: that may be one lucky seed.
+    others = [row.hyperparameters for row in rows if row.status == FINISHED and row.hyperparameters != own]
+    winner = others[0] if others else None
     confirmation = None
     if winner:
         listener.note("Confirming the best other settings against yours on fresh seeds.")
-        confirmation = confirm(bench, winner, own.training.seed + MOST_TRIALS, deadline)
-    improved = bool(confirmation and confirmation.holds)
+        first_fresh_seed = own.training.seed + MOST_TRIALS
+        confirmation = confirm(runner, winner, first_fresh_seed, deadline)
+    improved = confirmation is not None and confirmation.holds
     if winner and improved:
         config = replace(config, **vars(winner))
-    table = format_ranking(rows, own, bench.scored_on, SHOWN_ROWS)
-    return Tuning(portable(config), improved, _verdict(confirmation, bench), table, rows, confirmation)
+    table = format_ranking(rows, own, runner.scored_on, SHOWN_ROWS)
+    return Tuning(portable(config), improved, _verdict(confirmation, runner), table, rows, confirmation)
 
 
 def compare_choices(
@@ -65,15 +66,14 @@ def compare_choices(
     for name in names:
         if name not in axes:
             raise ConfigError(f"--grid: unknown choice {excerpt(name)}; {suggest(name, axes)}")
-    bench, names = TrialRunner.of(config, listener, workers), list(dict.fromkeys(names))
-    own = bench.task.hyperparameters
-    recipes = dict.fromkeys(
-        varied(own, dict(zip(names, values))) for values in product(*(axes[n] for n in names))
-    )
-    results = bench.results(
-        Trial(hyperparameters, own.training.seed, deadline) for hyperparameters in recipes
-    )
-    return format_ranking(_ranked_aloud(results, bench, listener), own, bench.scored_on)
+    names = list(dict.fromkeys(names))
+    runner = TrialRunner.of(config, listener, workers)
+    own = runner.task.hyperparameters
+    combinations = product(*(axes[name] for name in names))
+    variants = [varied(own, dict(zip(names, values))) for values in combinations]
+    trials = [Trial(variant, own.training.seed, deadline) for variant in dict.fromkeys(variants)]
+    rows = _rank_with_progress(runner.results(trials), runner, listener)
+    return format_ranking(rows, own, runner.scored_on)
 
 
 def _deadline(seconds: float) -> float:
@@ -82,24 +82,22 @@ def _deadline(seconds: float) -> float:
     return monotonic() + seconds
 
 
-def _ranked_aloud(results: Iterable[Result], bench: TrialRunner, listener: Listener) -> list[Row]:
-    heard = []
-    for result in results:
-        heard.append(result)
+def _rank_with_progress(results: Iterable[Result], runner: TrialRunner, listener: Listener) -> list[Row]:
+    received = []
+    for number, result in enumerate(results, 1):
+        received.append(result)
         if result.status != STOPPED:
-            listener.note(
-                f"trial {len(heard):2}  {progress_line(result, bench.task.hyperparameters, bench.scored_on)}"
-            )
-    return ranked(heard)
+            line = progress_line(result, runner.task.hyperparameters, runner.scored_on)
+            listener.note(f"trial {number:2}  {line}")
+    return ranked(received)
 
 
-def _verdict(confirmation: Confirmation | None, bench: TrialRunner) -> str:
+def _verdict(confirmation: Confirmation | None, runner: TrialRunner) -> str:
     if not confirmation:
         return "Keeping your settings: there was too little time to confirm any other; allow more seconds."
-    own, winner, _ = confirmation
-    figures = (
-        f"on {len(own)} fresh seeds the best others have {bench.scored_on} F1 {percent(mean(winner))} "
-        f"and yours {percent(mean(own))} ({100 * confirmation.gain:+.2f}; "
-        f"chance could give {100 * confirmation.needed:+.2f})."
+    decision = "Taking the new settings" if confirmation.holds else "Keeping your settings"
+    return (
+        f"{decision}: on {len(confirmation.own)} fresh seeds the best others have {runner.scored_on} F1 "
+        f"{percent(mean(confirmation.winner))} and yours {percent(mean(confirmation.own))} "
+        f"({signed_percent(confirmation.gain)}; chance could give {signed_percent(confirmation.needed)})."
     )
-    return f"{'Taking the new' if confirmation.holds else 'Keeping your'} settings: {figures}"

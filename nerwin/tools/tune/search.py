@@ -1,4 +1,4 @@
-"""Optuna proposes recipes until only the time to confirm the best one is left."""
+"""Optuna proposes hyperparameters until only the time for confirming the best ones is left."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -13,9 +13,13 @@ from nerwin.tools.tune.space import FIRST_STEPS, axes_around, varied
 from nerwin.tools.tune.trials import FINISHED, STOPPED, Result, Trial, TrialRunner
 
 MOST_TRIALS = 1000
-CONFIRMING_SHARE, MOST_CONFIRMING_SHARE = 0.35, 0.6  # of the time
-SLOWEST = 5  # a trial is stopped at this many times the length of the user's own
-PAIR_COST = 3  # of a run of the user's recipe and one of a larger winner, in runs of the first
+CONFIRMING_SHARE = 0.35  # of the time
+MOST_CONFIRMING_SHARE = 0.6
+# These two are multiples of the time of one run with the user's own hyperparameters.
+LONGEST_TRIAL = 5  # a trial is stopped after this long
+PAIR_COST = 3  # one seed of the confirmation: the user's own run, and one of a winner that may be larger
+_SLACK_SECONDS = 1
+_OPTUNA_SEEDS = 2**32
 
 
 def check_optuna() -> None:
@@ -23,45 +27,55 @@ def check_optuna() -> None:
         raise ConfigError(f"tune needs Optuna, unless given --grid; {install_advice('tune')}")
 
 
-def run_search(bench: TrialRunner, deadline: float) -> Iterator[Result]:
+def run_search(runner: TrialRunner, deadline: float) -> Iterator[Result]:
     """The first result is that of the user's own hyperparameters. Each trial has a seed of its own."""
-    own = bench.task.hyperparameters
-    axes = axes_around(own, resizable=not bench.task.base)
-    study, left = _study(axes, own.training.seed), deadline - monotonic()
-    end, longest = deadline - CONFIRMING_SHARE * left, inf  # until it is known how long a run takes
-    running = deque[Any]()
+    own = runner.task.hyperparameters
+    axes = axes_around(own, resizable=not runner.task.base)
+    study = _study(axes, own.training.seed)
+    seconds_left = deadline - monotonic()
+    # Both are set again once the first trial has shown how long a run takes.
+    search_end = deadline - CONFIRMING_SHARE * seconds_left
+    time_limit = inf
+    running = deque[Any]()  # Optuna's trials that have no result yet
 
     def trials() -> Iterator[Trial]:
         for number in range(MOST_TRIALS):
-            if number and monotonic() > end:
+            is_own = number == 0
+            if not is_own and monotonic() > search_end:
                 return
-            running.append(asked := study.ask())
-            hyperparameters = varied(
-                own, {name: asked.suggest_categorical(name, axes[name]) for name in axes}
-            )
-            yield Trial(hyperparameters, own.training.seed + number, end if number else deadline, longest)
+            proposal = study.ask()
+            running.append(proposal)
+            choices = {name: proposal.suggest_categorical(name, values) for name, values in axes.items()}
+            trial_deadline = deadline if is_own else search_end
+            yield Trial(varied(own, choices), own.training.seed + number, trial_deadline, time_limit)
 
-    for number, result in enumerate(bench.results(trials())):
-        if not number and result.status == FINISHED:
-            end = deadline - _time_to_confirm(PAIR_COST * result.seconds / bench.workers, left)
-            longest = SLOWEST * result.seconds + 1
+    for number, result in enumerate(runner.results(trials())):
+        is_own = number == 0
+        if is_own and result.status == FINISHED:
+            pair_seconds = PAIR_COST * result.seconds / runner.workers
+            search_end = deadline - _time_to_confirm(pair_seconds, seconds_left)
+            time_limit = LONGEST_TRIAL * result.seconds + _SLACK_SECONDS
         study.tell(running.popleft(), result.f1)
-        if result.status != STOPPED or result.seconds >= longest or not number:
+        # A trial that the end of the search stopped says nothing about its hyperparameters.
+        was_interrupted = result.status == STOPPED and result.seconds < time_limit
+        if is_own or not was_interrupted:
             yield result
 
 
-def _time_to_confirm(pair: float, left: float) -> float:
-    wanted = max(CONFIRMING_SHARE * left, (FEWEST_SEEDS + 1) * pair)
-    return min(wanted, MOST_SEEDS * pair + 1, MOST_CONFIRMING_SHARE * left)
+def _time_to_confirm(pair_seconds: float, seconds_left: float) -> float:
+    wanted = max(CONFIRMING_SHARE * seconds_left, (FEWEST_SEEDS + 1) * pair_seconds)
+    enough_for_all_seeds = MOST_SEEDS * pair_seconds + _SLACK_SECONDS
+    return min(wanted, enough_for_all_seeds, MOST_CONFIRMING_SHARE * seconds_left)
 
 
 def _study(axes: dict[str, list[Any]], seed: int) -> Any:
+    """A study that first tries the user's own choices, and then the FIRST_STEPS that change them."""
     import optuna
 
     steps = [step for step in FIRST_STEPS if all(value in axes[name][1:] for name, value in step.items())]
-    sampler = optuna.samplers.TPESampler(n_startup_trials=len(steps), seed=seed % 2**32)
+    sampler = optuna.samplers.TPESampler(n_startup_trials=len(steps), seed=seed % _OPTUNA_SEEDS)
     verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.WARNING)  # or it announces the study
+    optuna.logging.set_verbosity(optuna.logging.WARNING)  # it would log the creation of the study
     study = optuna.create_study(direction="maximize", sampler=sampler)
     optuna.logging.set_verbosity(verbosity)
     for step in [{}, *steps]:

@@ -1,4 +1,4 @@
-"""Trains and scores one recipe after another on the same data, each by a deadline."""
+"""Trains and scores sets of hyperparameters on the same data, each within a deadline."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -10,19 +10,21 @@ from nerwin.config import Config
 from nerwin.errors import DataError, TrainingError
 from nerwin.tagging.workers import map_in_order
 from nerwin.tools.train.preparation import prepare
-from nerwin.training.fitting import Fold, Task, fit
+from nerwin.training.fitting import Task, fit
 from nerwin.training.options import Hyperparameters
 from nerwin.training.progress import Listener
 from nerwin.training.validation import Validation
 
-FINISHED, DIVERGED, STOPPED = "finished", "diverged", "out of time"
+FINISHED = "finished"
+DIVERGED = "diverged"
+STOPPED = "out of time"
 
 
 class Trial(NamedTuple):
     hyperparameters: Hyperparameters
     seed: int
     deadline: float  # by `time.monotonic`, which processes share
-    longest: float = inf  # seconds from its own start
+    time_limit: float = inf  # seconds from its own start
 
 
 class Result(NamedTuple):
@@ -37,7 +39,9 @@ class _OutOfTime(Exception):
 
 
 @dataclass
-class _Clock(Listener):
+class _DeadlineListener(Listener):
+    """Stops training at the first step after the deadline."""
+
     deadline: float
 
     def step(self, epoch: int, done: float) -> None:
@@ -49,16 +53,26 @@ class _Clock(Listener):
 class TrialRunner:
     task: Task
     dev: Validation
-    scored_on: str
+    scored_on: str  # "dev" or "held-out"
     workers: int
 
     @classmethod
     def of(cls, config: Config, listener: Listener, workers: int) -> "TrialRunner":
-        prepared = prepare(replace(config, data=replace(config.data, test=())), listener)
-        if not (parts := [Fold(prepared.task, prepared.dev)] if prepared.dev else prepared.task.folds(1)):
-            raise DataError(f"{config.data.files[0]}: has too few entities to hold some out; name a data.dev")
-        task, dev = parts[0]
-        return cls(replace(task, listener=Listener()), dev, "dev" if prepared.dev else "held-out", workers)
+        without_test = replace(config, data=replace(config.data, test=()))
+        prepared = prepare(without_test, listener)
+        if prepared.dev:
+            task = prepared.task
+            dev = prepared.dev
+            scored_on = "dev"
+        else:
+            folds = prepared.task.folds(1)
+            if not folds:
+                first_file = config.data.files[0]
+                raise DataError(f"{first_file}: has too few entities to hold some out; name a data.dev")
+            task, dev = folds[0]
+            scored_on = "held-out"
+        silent_task = replace(task, listener=Listener())
+        return cls(silent_task, dev, scored_on, workers)
 
     def results(self, trials: Iterable[Trial]) -> Iterator[Result]:
         """In the order of the trials, which are drawn one at a time."""
@@ -66,14 +80,15 @@ class TrialRunner:
 
     def _run(self, trial: Trial) -> Result:
         start = monotonic()
-        clock = _Clock(min(trial.deadline, start + trial.longest))
-        seeded = replace(
-            trial.hyperparameters, training=replace(trial.hyperparameters.training, seed=trial.seed)
-        )
+        listener = _DeadlineListener(min(trial.deadline, start + trial.time_limit))
+        training = replace(trial.hyperparameters.training, seed=trial.seed)
+        seeded = replace(trial.hyperparameters, training=training)
         try:
-            clock.step(0, 0)
-            model = fit(replace(self.task, hyperparameters=seeded, listener=clock), self.dev)
-        except (TrainingError, _OutOfTime) as error:
-            status = STOPPED if isinstance(error, _OutOfTime) else DIVERGED
-            return Result(trial.hyperparameters, status, 0.0, monotonic() - start)
-        return Result(trial.hyperparameters, FINISHED, self.dev.score_model(model).f1, monotonic() - start)
+            listener.step(0, 0)  # the deadline may have passed already
+            model = fit(replace(self.task, hyperparameters=seeded, listener=listener), self.dev)
+        except _OutOfTime:
+            return Result(trial.hyperparameters, STOPPED, 0.0, monotonic() - start)
+        except TrainingError:
+            return Result(trial.hyperparameters, DIVERGED, 0.0, monotonic() - start)
+        f1 = self.dev.score_model(model).f1
+        return Result(trial.hyperparameters, FINISHED, f1, monotonic() - start)

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import nerwin
 from nerwin.data.tokens import Tokens, Vocab
 from nerwin.io.corpora import read_corpus
-from nerwin.tools import label_errors as folds
-from nerwin.tools.label_errors import Precedents
+from nerwin.tools import label_errors
+from nerwin.tools.label_errors import PhraseCounter
 
 PEOPLE = ["Ada Byron", "Omar Haddad", "Mei Chen", "Lars Berg", "Ines Costa", "Raj Patel"]
 PLACES = ["Lima", "Oslo", "Accra", "Quito", "Hanoi", "Perth"]
@@ -32,7 +32,7 @@ def write(path, sentences):
 @pytest.fixture(scope="module", autouse=True)
 def few_folds():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(folds, "FOLDS", 2)
+        patch.setattr(label_errors, "FOLDS", 2)
         yield
 
 
@@ -73,8 +73,8 @@ def test_the_report_shows_context_and_precedents(corpus, run):
 
 def test_copies_of_a_sentence_share_a_fold(tmp_path):
     sentences = [f"w{number % 20}/B-X went/O" for number in range(100)]
-    assigned = folds.assign_folds(read_corpus([str(write(tmp_path / "a.conll", sentences))]).corpus)
-    assert (assigned.reshape(5, 20) == assigned[:20]).all() and len({*assigned}) == folds.FOLDS
+    assigned = label_errors.assign_folds(read_corpus([str(write(tmp_path / "a.conll", sentences))]).corpus)
+    assert (assigned.reshape(5, 20) == assigned[:20]).all() and len({*assigned}) == label_errors.FOLDS
 
 
 @pytest.mark.parametrize(
@@ -104,6 +104,6 @@ def test_precedents_match_a_plain_count(sentences):
     distinct = {tuple(token[:2] for token in s) for s in sentences}
     uses = Counter(s[start:end] for s in distinct for end in range(len(s) + 1) for start in range(end))
     starts, lengths = np.array([(start, len(stretch)) for start, stretch in stretches]).T
-    counts = Precedents(tokens, own, proposed).count(starts, starts + lengths)
+    counts = PhraseCounter(tokens, own, proposed).count(starts, starts + lengths)
     assert counts.as_given.tolist() == [uses[tuple(t[:2] for t in s)] - 1 for _, s in stretches]
     assert counts.as_proposed.tolist() == [uses[tuple(t[::2] for t in s)] for _, s in stretches]
