@@ -1,4 +1,4 @@
-"""Reads the text that a teacher may be asked about: each distinct sentence once."""
+"""Reads and tokenizes the unlabelled text from which the teacher's sentences are chosen."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,11 +19,13 @@ MOST_TOKENS = 50_000_000
 
 
 def read_text(paths: Sequence[str], options: InputOptions, tokenizer: Tokenizer) -> Tokens:
-    """A bad record stops it: that is far cheaper now than after hours of labelling."""
-    parts, size = [], 0
+    """A bad record is an error, because stopping now costs far less than after hours of labelling."""
+    parts = []
+    size = 0
     for block in filter(None, read_blocks(find_files(paths), options, skip_unreadable=False)):
         documents, problems = parse_block(block, options.text_field)
-        for problem in problems:
+        if problems:
+            problem = problems[0]
             raise DataError(f"{place(problem.file, problem.line)}: {problem.message}")
         for passages in split_documents(documents):
             tokens = tokenize_documents(passages.documents, tokenizer)
@@ -38,4 +40,6 @@ def read_text(paths: Sequence[str], options: InputOptions, tokenizer: Tokenizer)
 
 
 def without_repeats(tokens: Tokens) -> Tokens:
-    return tokens.select(np.sort(np.unique(sentence_keys(tokens), return_index=True)[1]))
+    """The first occurrence of each sentence, in text order."""
+    _, firsts = np.unique(sentence_keys(tokens), return_index=True)
+    return tokens.select(np.sort(firsts))

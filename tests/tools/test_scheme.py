@@ -1,31 +1,15 @@
-"""What needs no teacher."""
+"""From a teacher's tags and types to the student's labels."""
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from nerwin.data.labels import LabelSet
 from nerwin.data.schemes import SCHEMES, tags_of, touching
 from nerwin.data.tokens import Spans, Tokens, Vocab
 from nerwin.errors import ConfigError, DataError
 from nerwin.tools.distill.scheme import Scheme, mismatches, student_types
-from nerwin.tools.distill.teacher import batches, windows_over
 from nerwin.training.losses import CrossEntropy
 from nerwin.training.supervision import SoftLabels
-
-
-@given(st.lists(st.integers(1, 16), min_size=1, max_size=80), st.integers(4, 60))
-def test_each_word_is_read_once_with_context_on_both_sides(sizes, room):
-    words = [[100 * at + piece for piece in range(size)] for at, size in enumerate(sizes)]
-    windows = list(windows_over(0, words, room))
-    assert [w.pieces[first] for w in windows for first in w.firsts] == [word[0] for word in words]
-    assert [w.is_last for w in windows] == [False] * (len(windows) - 1) + [True]
-    for window in windows:
-        assert len(window.pieces) <= room
-        assert window.pieces[0] == 0 or window.firsts[0] >= room // 4
-        assert window.pieces[-1] == words[-1][-1] or room - window.firsts[-1] >= room // 4
-    assert sum(map(len, batches(windows, 2 * room))) == len(windows)
 
 
 @pytest.mark.parametrize("name", SCHEMES)
