@@ -1,4 +1,8 @@
-"""What the tokenizer needs to know of Unicode, so that its rules can be written for ASCII."""
+"""What the tokenizer needs to know about Unicode, so that its rules can be written for ASCII.
+
+The *shape* of a text has one character for each of the text's. ASCII stays as it is, and any other character
+becomes an ASCII character that plays the same part, or one of the stand-ins below.
+"""
 
 import re
 import unicodedata
@@ -6,71 +10,98 @@ from itertools import accumulate
 
 import numpy as np
 
-# What a character beyond ASCII becomes in a shape, if no ASCII character plays its part.
 IDEOGRAPH = "ª"  # of a script without spaces, in which one character can be a word
-UNSPACED = "µ"  # a letter of an alphabet written without spaces
-ATTACHED = "¨"  # a mark or an invisible character: it never starts a token
-JOINER = "¬"
-FLAG_HALF = "¹"
+UNSPACED = "µ"  # a letter of an alphabet that is written without spaces
+ATTACHED = "¨"  # a combining or invisible character, which never starts a token
+JOINER = "¬"  # the zero-width joiner
+FLAG_HALF = "¹"  # a regional indicator; two make a flag
 SYMBOL = "§"
 
-# Take from it with mode="clip": no white space lies above U+3000.
-SOLID = np.ones(0x3002, bool)
-SOLID[[*range(9, 14), *range(28, 33), 0x85, 0xA0, 0x1680, *range(0x2000, 0x200B)]] = False
-SOLID[[0x2028, 0x2029, 0x202F, 0x205F, 0x3000]] = False
+# The code points at which str.split splits.
+_SPACES = [
+    *range(0x09, 0x0E), *range(0x1C, 0x21), 0x85, 0xA0, 0x1680,
+    *range(0x2000, 0x200B), 0x2028, 0x2029, 0x202F, 0x205F, 0x3000,
+]  # fmt: skip
+# Read it with `take(mode="clip")`: the last entry stands for all higher code points.
+IS_NON_SPACE = np.ones(max(_SPACES) + 2, bool)
+IS_NON_SPACE[_SPACES] = False
 
-_STRAIGHT = dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"') | dict.fromkeys("‐‑", "-")
-_STRAIGHTEN = str.maketrans(_STRAIGHT)
-_IDEOGRAPHS = ("CJK", "HIRAGANA", "IDEOGRAPHIC", "YI ", "BOPOMOFO")
-_UNSPACED = ("THAI", "LAO", "KHMER", "MYANMAR", "KATAKANA", "HALFWIDTH KATAKANA", "TAI ", "NEW TAI")
-_TAILS = ("HANGUL JUNGSEONG", "HANGUL JONGSEONG", "EMOJI MODIFIER", "THAI CHARACTER SARA AM")
-_CLUSTER = re.compile(f"[{ATTACHED}{JOINER}]*+(?:{FLAG_HALF * 2}|.)?(?:{JOINER}{SYMBOL}?|{ATTACHED})*+", re.S)
-_MOST_SHAPES = 1 << 16
+_ASCII_MARKS = dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"') | dict.fromkeys("‐‑", "-")
+_TO_ASCII_MARKS = str.maketrans(_ASCII_MARKS)
+
+# How the Unicode names of such characters start.
+_IDEOGRAPH_NAMES = ("CJK", "HIRAGANA", "IDEOGRAPHIC", "YI ", "BOPOMOFO")
+_UNSPACED_NAMES = ("THAI", "LAO", "KHMER", "MYANMAR", "KATAKANA", "HALFWIDTH KATAKANA", "TAI ", "NEW TAI")
+_ATTACHED_NAMES = ("HANGUL JUNGSEONG", "HANGUL JONGSEONG", "EMOJI MODIFIER", "THAI CHARACTER SARA AM")
+
+_CLUSTER = re.compile(
+    f"[{ATTACHED}{JOINER}]*+"  # strays that have no base before them
+    f"(?:{FLAG_HALF}{FLAG_HALF}|.)?"  # the base
+    f"(?:{JOINER}{SYMBOL}?|{ATTACHED})*+",  # joined emoji, accents and modifiers
+    re.DOTALL,
+)
+_LONGEST_FOLDED = 200  # characters; normalizing a long run of accents takes quadratic time
+_MOST_CACHED_SHAPES = 1 << 16
 
 
 def fold(word: str) -> str:
-    """The word with composed accents and straight quotes."""
-    return word if word.isascii() else unicodedata.normalize("NFC", word[:200]).translate(_STRAIGHTEN)
+    """The word with composed accents, and with ASCII quotes and hyphens."""
+    if word.isascii():
+        return word
+    return unicodedata.normalize("NFC", word[:_LONGEST_FOLDED]).translate(_TO_ASCII_MARKS)
 
 
 def _shape_of(character: str) -> str:
-    base = _STRAIGHT.get(character) or unicodedata.normalize("NFD", character)[0]
+    if character in _ASCII_MARKS:
+        return _ASCII_MARKS[character]
+    base = unicodedata.normalize("NFD", character)[0]
     if base.isascii():
         return base
-    category, name = unicodedata.category(base), unicodedata.name(base, "")
-    if base == "\u200d":
+    if base == "\N{ZERO WIDTH JOINER}":
         return JOINER
-    if category[0] == "M" or category == "Cf" or name.startswith(_TAILS):
+    name = unicodedata.name(base, "")
+    category = unicodedata.category(base)
+    is_letter = category.startswith("L")
+    is_number = category.startswith("N")
+    if category.startswith(("M", "Cf")) or name.startswith(_ATTACHED_NAMES):  # combining, or invisible
         return ATTACHED
-    if category[0] in "LN" and name.startswith(_IDEOGRAPHS):
+    if (is_letter or is_number) and name.startswith(_IDEOGRAPH_NAMES):
         return IDEOGRAPH
-    if category[0] == "N":
+    if is_number:
         return "0"
-    if category[0] == "L":
-        return UNSPACED if name.startswith(_UNSPACED) else "X" if base.isupper() else "x"
-    if category == "Sc":
+    if is_letter and name.startswith(_UNSPACED_NAMES):
+        return UNSPACED
+    if is_letter:
+        return "X" if base.isupper() else "x"
+    if category == "Sc":  # currency
         return "$"
     return FLAG_HALF if name.startswith("REGIONAL INDICATOR") else SYMBOL
 
 
-class _Shapes(dict[int, str]):
+class _ShapeTable(dict[int, str]):
+    """A table for `str.translate` that fills itself on demand."""
+
     def __missing__(self, code: int) -> str:
-        if len(self) > _MOST_SHAPES:
+        if len(self) > _MOST_CACHED_SHAPES:
             self.clear()
-        self[code] = found = _shape_of(chr(code))
-        return found
+        shaped = _shape_of(chr(code))
+        self[code] = shaped
+        return shaped
 
 
-_SHAPES = _Shapes()
+_SHAPES = _ShapeTable()
 
 
 def shape(text: str) -> str:
-    """A character for each of the text's: accents dropped, other letters `x` or `X`, digits `0`."""
+    """Drops accents, and turns other letters into `x` or `X` and other digits into `0`."""
     return text if text.isascii() else text.translate(_SHAPES)
 
 
 def clusters(text: str) -> tuple[str, list[int] | None]:
-    """The shape of each character as a reader counts them, and their bounds unless all are one code point."""
+    """One shape character for each grapheme cluster, and the clusters' bounds in the text.
+
+    The bounds are None if each cluster is one code point.
+    """
     shaped = shape(text)
     if ATTACHED not in shaped and JOINER not in shaped and FLAG_HALF not in shaped:
         return shaped, None

@@ -15,14 +15,23 @@ from nerwin.tokenize.characters import clusters
 LONGEST_AFFIX = 6
 SHORTEST_STEM = 2
 
-_CLASSES = str.maketrans(string.ascii_letters + string.digits, "a" * 26 + "A" * 26 + "0" * 10)
-_HANGUL = re.compile("[\u1100-\u115f\u3131-\u318e\uac00-\ud7a3]")
+BETWEEN_LETTERS = "aa"
+BETWEEN_DIGITS = "00"
+BEFORE_CAPITAL = "aA"
+BEFORE_DOT = "a."
+
+_CLASSES = str.maketrans(
+    dict.fromkeys(string.ascii_lowercase, "a")
+    | dict.fromkeys(string.ascii_uppercase, "A")
+    | dict.fromkeys(string.digits, "0")
+)
+_HANGUL = re.compile("[\u1100-\u115f\u3131-\u318e\uac00-\ud7a3]")  # what can start a syllable
 
 
 def _classes(word: str) -> tuple[str, list[int]]:
-    """The class of each character as a reader counts them, capitals as `A`, and where each starts."""
+    """The class of each grapheme cluster, with capitals as `A`, and where each cluster starts."""
     shaped, bounds = clusters(word)
-    starts = bounds or list(range(len(word)))
+    starts = list(range(len(word))) if bounds is None else bounds
     classes = shaped.translate(_CLASSES)
     if _HANGUL.search(word):
         classes = "".join("h" if _HANGUL.match(word, start) else own for own, start in zip(classes, starts))
@@ -32,8 +41,11 @@ def _classes(word: str) -> tuple[str, list[int]]:
 def junctions_of(word: str) -> dict[int, str]:
     """The junction at each position inside the word."""
     classes, starts = _classes(word)
-    pairs = (classes[at : at + 2] for at in range(len(classes) - 1))
-    return {start: pair if pair == "aA" else pair.replace("A", "a") for start, pair in zip(starts[1:], pairs)}
+    junctions = {}
+    for number in range(1, len(classes)):
+        pair = classes[number - 1 : number + 1]
+        junctions[starts[number]] = pair if pair == BEFORE_CAPITAL else pair.replace("A", "a")
+    return junctions
 
 
 def affixes_at(word: str, position: int) -> list[str]:
@@ -52,18 +64,19 @@ class WordSplitter:
     def __init__(self, junctions: Collection[str], affixes: Collection[str]) -> None:
         self._junctions = junctions
         self._affixes = affixes
-        self._keeps_plain_words = not affixes and "aA" not in junctions
+        self._keeps_plain_words = not affixes and BEFORE_CAPITAL not in junctions
 
     def split(self, word: str) -> list[str]:
         if len(word) == 1 or (self._keeps_plain_words and word.isascii() and word.isalpha()):
             return [word]
-        cuts = [at for at, junction in junctions_of(word).items() if self._splits(word, at, junction)]
-        return [word[start:end] for start, end in pairwise([0, *cuts, len(word)])]
+        junctions = junctions_of(word).items()
+        splits = [position for position, junction in junctions if self._splits(word, position, junction)]
+        return [word[start:end] for start, end in pairwise([0, *splits, len(word)])]
 
     def _splits(self, word: str, position: int, junction: str) -> bool:
         if junction in self._junctions:
             return True
         is_near_edge = min(position, len(word) - position) <= LONGEST_AFFIX
-        if not (self._affixes and is_near_edge and junction == "aa"):
+        if not (self._affixes and is_near_edge and junction == BETWEEN_LETTERS):
             return False
         return any(affix in self._affixes for affix in affixes_at(word, position))

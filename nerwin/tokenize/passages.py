@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from nerwin.data.arrays import code_points
-from nerwin.tokenize.characters import SOLID
+from nerwin.tokenize.characters import IS_NON_SPACE
 
 SHORTEST_PASSAGE, LONGEST_PASSAGE = 10_000, 15_000
 _MOST_HELD = 1 << 20  # characters of any kind: text that is nearly all white space is cut too
 
-_COUNTED = SOLID.copy()
+_COUNTED = IS_NON_SPACE.copy()
 _COUNTED[0x300:0x370] = False
 _BLANK_LINES = (re.compile(r"\n[^\S\n]*+\n\s*+"), re.compile(r"\r[^\S\r]*+\r\s*+"))
 _CLOSERS = r"""["'“”‘’»)\]」』）]{0,3}+"""

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from nerwin.data.corpus import Corpus
 from nerwin.data.tokens import Spans, Tokens, Vocab
-from nerwin.tokenize.characters import SOLID
+from nerwin.tokenize.characters import IS_NON_SPACE
 from nerwin.tokenize.learning import learn_rules
 from nerwin.tokenize.rules import TokenizerOptions, TokenizerRules
 from nerwin.tokenize.sentences import LONGEST_SENTENCE
@@ -57,7 +57,9 @@ ALL_CONVENTIONS = pytest.mark.parametrize(
 
 def test_white_space_is_what_python_calls_so():
     codes = np.arange(0x110000)
-    assert codes[~SOLID.take(codes, mode="clip")].tolist() == [c for c in range(0x110000) if chr(c).isspace()]
+    assert codes[~IS_NON_SPACE.take(codes, mode="clip")].tolist() == [
+        c for c in range(0x110000) if chr(c).isspace()
+    ]
 
 
 @ALL_CONVENTIONS
