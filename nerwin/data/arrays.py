@@ -28,14 +28,16 @@ def owners(bounds: Ints) -> Ints:
 
 
 def ranges(starts: Ints, ends: Ints) -> Ints:
-    """`arange(start, end)` for each pair, joined."""
+    """`arange(start, end)` for each pair, joined: [1, 7], [3, 10] -> [1, 2, 7, 8, 9]"""
     lengths = ends - starts
-    positions = (ends - np.add.accumulate(lengths)).repeat(lengths)
+    shifts = ends - np.add.accumulate(lengths)  # from each range's place in the result to its values
+    positions = shifts.repeat(lengths)
     positions += np.arange(len(positions))
     return positions
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
+    """A read-only array with one number for each character, lone surrogates included."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 

@@ -24,35 +24,36 @@ class Corpus:
     @property
     def gold(self) -> Spans:
         """What predictions are scored against."""
-        return self.exact_spans or self.spans
+        return self.spans if self.exact_spans is None else self.exact_spans
 
     @classmethod
     def of(cls, tokens: Tokens, spans: Spans | None = None) -> "Corpus":
-        """Of text that is in no file."""
-        nothing, documents = np.zeros(0, np.intp), len(tokens.document_bounds) - 1
-        spans = spans or Spans(nothing, nothing, nothing, ())
-        return cls(tokens, spans, np.zeros(len(tokens), np.int32), [""] * documents)
+        """A corpus of text that comes from no file."""
+        if spans is None:
+            spans = Spans.empty()
+        document_count = len(tokens.document_bounds) - 1
+        return cls(tokens, spans, lines=np.zeros(len(tokens), np.int32), files=[""] * document_count)
 
     @property
     def used_types(self) -> list[str]:
-        """The types of which it has an entity."""
+        """The types that have at least one entity."""
         return [self.spans.names[number] for number in np.unique(self.gold.types).tolist()]
 
     def with_types(self, names: Sequence[str]) -> "Corpus":
         """The same corpus with its types numbered by `names`, which holds them all."""
-        exact_spans = self.exact_spans and renamed(self.exact_spans, names)
+        exact_spans = None if self.exact_spans is None else renamed(self.exact_spans, names)
         return replace(self, spans=renamed(self.spans, names), exact_spans=exact_spans)
 
     def select(self, sentences: Ints) -> "Corpus":
         """The given sentences, in ascending order, without raw text. Emptied documents are dropped."""
         tokens = self.tokens
         kept = ranges(tokens.sentence_bounds[sentences], tokens.sentence_bounds[sentences + 1])
-        moved = np.full(len(tokens) + 1, -1)
-        moved[kept] = np.arange(len(kept))
+        new_positions = np.full(len(tokens) + 1, -1)  # negative for a token that is dropped
+        new_positions[kept] = np.arange(len(kept))
 
         def selected(spans: Spans) -> Spans:
-            spans = spans.only(moved[spans.starts] >= 0)
-            starts = moved[spans.starts]
+            spans = spans.only(new_positions[spans.starts] >= 0)
+            starts = new_positions[spans.starts]
             return spans._replace(starts=starts, ends=starts + spans.ends - spans.starts)
 
         documents = np.unique(owners(tokens.document_bounds)[sentences])
@@ -62,7 +63,7 @@ class Corpus:
             self.lines[kept],
             [self.files[document] for document in documents.tolist()],
             fields=self.fields,
-            exact_spans=self.exact_spans and selected(self.exact_spans),
+            exact_spans=None if self.exact_spans is None else selected(self.exact_spans),
         )
 
 
@@ -86,7 +87,7 @@ def join(corpora: Sequence[Corpus]) -> Corpus:
         [file for corpus in corpora for file in corpus.files],
         fields=next((corpus.fields for corpus in corpora if corpus.fields), {}),
     )
-    if any(corpus.exact_spans for corpus in corpora):
+    if any(corpus.exact_spans is not None for corpus in corpora):
         joined.exact_spans = join_spans([corpus.gold for corpus in corpora], sizes)
     if all(corpus.texts is not None for corpus in corpora):
         joined.texts = [text for corpus in corpora for text in corpus.texts or ()]
@@ -100,7 +101,8 @@ def join_spans(parts: Sequence[Spans], sizes: Sequence[int], names: Sequence[str
 
     Their types are numbered by `names`, by default in sorted order.
     """
-    names = names or sorted({name for spans in parts for name in spans.names})
+    if not names:
+        names = sorted({name for spans in parts for name in spans.names})
     shifts = bounds_of(sizes)
     return Spans(
         np.concatenate([spans.starts + shift for spans, shift in zip(parts, shifts)]),
@@ -112,16 +114,14 @@ def join_spans(parts: Sequence[Spans], sizes: Sequence[int], names: Sequence[str
 
 def renamed(spans: Spans, names: Sequence[str]) -> Spans:
     """The same spans, numbered by `names`, which holds all of their types."""
-    position = {name: at for at, name in enumerate(names)}
+    position = {name: number for number, name in enumerate(names)}
     numbers = np.array([position[name] for name in spans.names], np.intp)
     return spans._replace(types=numbers[spans.types], names=names)
 
 
-# MERGED: Where a corpus's tokens came from, for messages.
-
-
 def locations(corpus: Corpus, positions: Ints) -> Iterator[tuple[str, int]]:
-    """The file and line of each of these tokens."""
+    """The file and line of each of these tokens, for messages."""
     document_ends = corpus.tokens.sentence_bounds[corpus.tokens.document_bounds[1:]]
     documents = document_ends.searchsorted(positions, "right").tolist()
-    return zip(map(corpus.files.__getitem__, documents), corpus.lines[positions].tolist())
+    files = [corpus.files[document] for document in documents]
+    return zip(files, corpus.lines[positions].tolist())

@@ -1,4 +1,4 @@
-"""Tag schemes: ways to write spans as one tag a token, and to read them back."""
+"""Tag schemes: ways to write spans as one tag for each token, and to read them back."""
 
 from collections.abc import Collection, Sequence
 
@@ -18,7 +18,7 @@ SCHEMES = {
     "bmes": ("B-", "M-", "E-", "S-"),
     "bare": ("", "", "", ""),
 }
-CLOSING_SCHEMES = ("iobes", "bilou", "bmes")  # these mark where a span ends
+CLOSING_SCHEMES = ("iobes", "bilou", "bmes")  # these show where a span ends
 
 
 def touching(spans: Spans, tokens: Tokens) -> Bools:
@@ -40,15 +40,27 @@ def tags_of(spans: Spans, tokens: Tokens, scheme: str = "iob2") -> tuple[Ints, l
 
 def spans_of(labels: Ints, names: Sequence[str], sentence_bounds: Ints) -> Spans:
     """The spans of any label sequence, legal or not, as conlleval reads them."""
-    inside = np.flatnonzero(labels)
-    types = LabelSet.type_of(labels[inside])
-    roles = LabelSet.role_of(labels[inside])
-    first = np.zeros(len(labels) + 1, bool)
-    first[sentence_bounds] = True
-    opens = np.ones(len(inside) + 1, bool)
-    opens[1:-1] = (np.diff(inside) > 1) | (np.diff(types) != 0) | (roles[:-1] > INSIDE)
-    opens[:-1] |= first[inside] | (roles == BEGIN) | (roles == SINGLE)
-    return Spans(inside[opens[:-1]], inside[opens[1:]] + 1, types[opens[:-1]].astype(np.intp), names)
+    tagged = np.flatnonzero(labels)  # the tokens that are in a span
+    types = LabelSet.type_of(labels[tagged])
+    roles = LabelSet.role_of(labels[tagged])
+    starts_sentence = np.zeros(len(labels) + 1, bool)
+    starts_sentence[sentence_bounds] = True
+
+    # Whether a span's edge lies before each tagged token, and after the last.
+    is_edge = np.ones(len(tagged) + 1, bool)
+    is_edge[1:-1] = (np.diff(tagged) > 1) | (np.diff(types) != 0) | _closes(roles[:-1])
+    is_edge[:-1] |= starts_sentence[tagged] | _opens(roles)
+    is_first = is_edge[:-1]
+    is_last = is_edge[1:]
+    return Spans(tagged[is_first], tagged[is_last] + 1, types[is_first].astype(np.intp), names)
+
+
+def _opens(roles: Ints) -> Bools:
+    return (roles == BEGIN) | (roles == SINGLE)
+
+
+def _closes(roles: Ints) -> Bools:
+    return (roles == END) | (roles == SINGLE)
 
 
 class Tagging:
@@ -58,8 +70,8 @@ class Tagging:
         self.scheme = scheme
         self.spans = spans_of(labels, names, tokens.sentence_bounds)
         self._tokens = tokens
-        self._first = LabelSet.role_of(labels[self.spans.starts])  # (spans,) the role of its first token
-        self._last = LabelSet.role_of(labels[self.spans.ends - 1])
+        self._first_roles = LabelSet.role_of(labels[self.spans.starts])  # (spans,)
+        self._last_roles = LabelSet.role_of(labels[self.spans.ends - 1])
 
     @property
     def name(self) -> str:
@@ -67,34 +79,49 @@ class Tagging:
 
     def illegal(self, scheme: str | None = None) -> Bools:
         """Which spans are not written as the scheme writes them."""
-        scheme = scheme or self.scheme
-        begins, closed = self._first == BEGIN, self._last >= END
+        if scheme is None:
+            scheme = self.scheme
+        is_closed = _closes(self._last_roles)
         if scheme in CLOSING_SCHEMES:
-            return ~((begins | (self._first == SINGLE)) & closed)
+            return ~(_opens(self._first_roles) & is_closed)
+        has_begin = self._first_roles == BEGIN
         if scheme == "iob1":
-            return closed | (begins & ~touching(self.spans, self._tokens))
-        return closed | (~begins if scheme == "iob2" else begins)
+            return is_closed | (has_begin & ~touching(self.spans, self._tokens))
+        if scheme == "iob2":
+            return is_closed | ~has_begin
+        return is_closed | has_begin
 
     def strict_spans(self) -> Spans:
         """The spans that seqeval's strict mode finds: only the legal ones."""
-        starts, ends, types, names = self.spans
-        kept = ~self.illegal()
+        is_legal = ~self.illegal()
         if self.scheme == "iob1":
-            # seqeval passes over a stray B and keeps the rest; it drops a lone B before another type's B.
-            lone, kept_whole = self._last == BEGIN, kept.copy()
-            kept |= ~lone & (self._last < END)
-            next_begins = (self._first[1:] == BEGIN) & (starts[1:] == ends[:-1]) & (types[1:] != types[:-1])
-            next_begins &= ~np.isin(starts[1:], self._tokens.sentence_bounds)
-            kept[:-1] &= ~(lone[:-1] & next_begins)
-            starts = starts + ~kept_whole
-        return Spans(starts[kept], ends[kept], types[kept], names)
+            return self._strict_iob1_spans(is_legal)
+        return self.spans.only(is_legal)
+
+    def _strict_iob1_spans(self, is_legal: Bools) -> Spans:
+        """seqeval skips a stray B and keeps the rest of its span. It drops a lone B before another type's B."""
+        starts, ends, types, names = self.spans
+        is_lone_begin = self._last_roles == BEGIN
+        is_kept = is_legal | (self._last_roles == INSIDE)
+
+        other_type_follows = (starts[1:] == ends[:-1]) & (types[1:] != types[:-1])
+        other_type_follows &= ~np.isin(starts[1:], self._tokens.sentence_bounds)
+        other_begin_follows = other_type_follows & (self._first_roles[1:] == BEGIN)
+        is_kept[:-1] &= ~(is_lone_begin[:-1] & other_begin_follows)
+
+        kept_starts = np.where(is_legal, starts, starts + 1)
+        return Spans(kept_starts, ends, types, names).only(is_kept)
 
 
-def find_scheme(tagging: Tagging, marks: Collection[str]) -> str:
-    """The scheme that leaves the fewest spans illegal, given the letters that the tags use."""
-    if not marks:
+def find_scheme(tagging: Tagging, prefixes: Collection[str]) -> str:
+    """The scheme that leaves the fewest spans illegal, given the letters that the tags use as prefixes."""
+    if not prefixes:
         return "bare" if len(tagging.spans.starts) else "iob2"
-    candidates = ["iob2", "iob1" if "B" in marks else "io"]
-    if {*marks} - {"B", "I"}:
-        candidates.append("bilou" if {"L", "U"} & {*marks} else "bmes" if "M" in marks else "iobes")
+    candidates = ["iob2", "iob1" if "B" in prefixes else "io"]
+    if "L" in prefixes or "U" in prefixes:
+        candidates.append("bilou")
+    elif "M" in prefixes:
+        candidates.append("bmes")
+    elif set(prefixes) - {"B", "I"}:
+        candidates.append("iobes")
     return min(candidates, key=lambda scheme: int(tagging.illegal(scheme).sum()))

@@ -1,4 +1,4 @@
-"""Text that has been cut into tokens, held flat so that no later step loops over it in Python."""
+"""Tokenized text and its spans, in flat arrays so that no later step loops over it in Python."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -10,8 +10,8 @@ import numpy as np
 
 from nerwin.data.arrays import Bools, Floats, Ints, bounds_of, owners, ranges
 
-# A document informs a tag only within a passage: this many sentences, counted from its start.
-# A stream that is cut between passages therefore gives the tags of the whole.
+# A tag depends on the rest of its document only within a context block: this many sentences, counted from
+# the document's start. A stream that is split between blocks therefore gets the same tags as the whole.
 CONTEXT_BLOCK_SENTENCES = 64
 
 
@@ -30,12 +30,16 @@ class Vocab:
         return Vocab, (self.words,)  # from Python 3.14, a `count` does not pickle
 
     def number(self, words: Collection[str]) -> Ints:
+        """The id of each word. New words are added."""
         return np.fromiter(map(self.ids.__getitem__, words), np.int32, len(words))
 
     @property
     def words(self) -> list[str]:
-        if missing := len(self.ids) - len(self._words):
-            self._words += reversed(list(islice(reversed(self.ids), missing)))
+        """The word of each id. Look-ups in `ids` add words, so this list catches up when it is read."""
+        missing = len(self.ids) - len(self._words)
+        if missing:
+            newest_first = list(islice(reversed(self.ids), missing))
+            self._words.extend(reversed(newest_first))
         return self._words
 
 
@@ -64,7 +68,7 @@ class Tokens:
     ids: Ints  # (tokens,)
     sentence_bounds: Ints  # (sentences + 1,), in tokens
     document_bounds: Ints  # (documents + 1,), in sentences
-    # Only when cut from raw text: where each token starts and ends in its document's text.
+    # Only for tokenized raw text: where each token starts and ends in its document's text.
     starts: Ints | None = None
     ends: Ints | None = None
 
@@ -73,7 +77,8 @@ class Tokens:
         """Each sentence as a document of its own."""
         lengths = np.fromiter(map(len, sentences), np.intp, len(sentences))
         ids = vocab.number(list(chain.from_iterable(sentences)))
-        return cls(vocab, ids, bounds_of(lengths[lengths > 0]), bounds_of(np.sign(lengths)))
+        sentence_counts = np.sign(lengths)  # an empty sentence gives an empty document
+        return cls(vocab, ids, bounds_of(lengths[lengths > 0]), bounds_of(sentence_counts))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -93,23 +98,27 @@ class Tokens:
         return owners(self.sentence_bounds[self.document_bounds])
 
     def context_block_bounds(self) -> Ints:
-        """(passages + 1,), in sentences."""
-        firsts, sizes = self.document_bounds[:-1], self.document_bounds[1:] - self.document_bounds[:-1]
-        counts = -(-sizes // CONTEXT_BLOCK_SENTENCES)
-        steps = ranges(np.zeros_like(counts), counts)
-        return np.append(firsts.repeat(counts) + CONTEXT_BLOCK_SENTENCES * steps, self.sentence_count)
+        """(context blocks + 1,), in sentences."""
+        document_starts = self.document_bounds[:-1]
+        sizes = self.document_bounds[1:] - document_starts
+        block_counts = (sizes + (CONTEXT_BLOCK_SENTENCES - 1)) // CONTEXT_BLOCK_SENTENCES  # rounded up
+        numbers = ranges(np.zeros_like(block_counts), block_counts)  # of each block within its document
+        block_starts = document_starts.repeat(block_counts) + CONTEXT_BLOCK_SENTENCES * numbers
+        return np.append(block_starts, self.sentence_count)
 
     def select(self, sentences: Ints) -> "Tokens":
         """The given sentences, in ascending order, without offsets. Emptied documents are dropped."""
-        starts, ends = self.sentence_bounds[sentences], self.sentence_bounds[sentences + 1]
+        starts = self.sentence_bounds[sentences]
+        ends = self.sentence_bounds[sentences + 1]
         _, sizes = np.unique(owners(self.document_bounds)[sentences], return_counts=True)
         return Tokens(self.vocab, self.ids[ranges(starts, ends)], bounds_of(ends - starts), bounds_of(sizes))
 
     def only(self, kept: Bools) -> "Tokens":
         """The kept tokens. Emptied sentences are dropped, and every document stays."""
-        moved = bounds_of(kept.astype(np.intp))
-        sentence_bounds = np.unique(moved[self.sentence_bounds])
-        document_bounds = sentence_bounds.searchsorted(moved[self.sentence_bounds[self.document_bounds]])
+        new_positions = bounds_of(kept.astype(np.intp))
+        sentence_bounds = np.unique(new_positions[self.sentence_bounds])
+        document_starts = self.sentence_bounds[self.document_bounds]  # in tokens
+        document_bounds = sentence_bounds.searchsorted(new_positions[document_starts])
         starts = None if self.starts is None else self.starts[kept]
         ends = None if self.ends is None else self.ends[kept]
         return Tokens(self.vocab, self.ids[kept], sentence_bounds, document_bounds, starts, ends)

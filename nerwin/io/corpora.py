@@ -1,4 +1,7 @@
-"""Reads labelled text, from wherever and in whatever format it is."""
+"""Reads labelled text from files and folders, in any of the supported formats.
+
+The command line imports this module at start-up, so whatever needs numpy is imported late.
+"""
 
 import logging
 import re
@@ -30,11 +33,17 @@ logger = logging.getLogger(__name__)
 
 KINDS = ("conll", "jsonl", "label-studio", "doccano", "prodigy")
 
+# The names of files that a corpus's folder may hold besides the corpus.
 _NOT_CORPUS = re.compile(
-    r"(readme|licen[cs]e|copying|notice|changelog|citation|makefile)([-_.].*)?|thumbs\.db|desktop\.ini|~\$.*"
-    r"|.*\.(md|rst|pdf|html?|bib|py|ipynb|sh|ya?ml|toml|cfg|log|bak|nerwin)|.*~",
+    r"(readme|licen[cs]e|copying|notice|changelog|citation|makefile)([-_.].*)?"
+    r"|.*\.(md|rst|pdf|html?|bib)"  # documentation
+    r"|.*\.(py|ipynb|sh|ya?ml|toml|cfg|log|nerwin)"  # code, settings and results
+    r"|thumbs\.db|desktop\.ini"  # written by Windows
+    r"|~\$.*|.*~|.*\.bak",  # lock files and backups
     re.IGNORECASE,
 )
+_MOST_LISTED_FILES = 8
+_HELD_OUT_NAMES = {"dev", "valid", "validation", "test", "testa", "testb"}
 
 
 def is_annotated(path: str) -> bool:
@@ -67,9 +76,10 @@ def read_parts(
 
     if kind is not None and kind not in KINDS:
         raise ConfigError(f"unknown kind of corpus {kind!r}; {suggest(kind, KINDS)}")
-    readings, problems = [], list[Problem]()
+    readings = []
+    folder_problems: list[Problem] = []
     for path in paths:
-        for file in _corpus_files(path, problems):
+        for file in _corpus_files(path, folder_problems):
             if kind == "conll" or (kind is None and not is_annotated(file)):
                 readings.append(read_columns(file, encoding, layout, strict))
             else:
@@ -78,7 +88,7 @@ def read_parts(
                 readings.append(read_annotated(file, encoding, kind, tokenizer))
     if not readings:
         raise ConfigError("no corpus file was named")
-    readings[0].problems[:0] = problems
+    readings[0] = readings[0]._replace(problems=folder_problems + readings[0].problems)
     groups = groupby(readings, key=lambda reading: reading.corpus.texts is None)
     return [joined(list(group)) for _, group in groups]
 
@@ -101,17 +111,30 @@ def _corpus_files(path: str, problems: list[Problem]) -> list[str]:
     files = [file for file in found if not _NOT_CORPUS.fullmatch(Path(file).name)]
     if not files:
         raise DataError(f"{path}: holds no corpus file")
-    if passed := sorted(Path(file).name for file in {*found} - {*files}):
-        logger.warning(
-            f"{path}: left out as not corpus files: {', '.join(passed[:8])}{'…' * (len(passed) > 8)}"
-        )
-    words = {
-        word for file in files for word in re.findall("[a-z]+", str(Path(file).relative_to(path)).lower())
-    }
-    if "train" in words and words & {"dev", "valid", "validation", "test", "testa", "testb"}:
+    _warn_of_left_out(path, set(found) - set(files))
+    if _mixes_splits(path, files):
         message = (
             "its train files and its dev or test files were read as one corpus; name each to keep them apart"
         )
         logger.warning(f"{path}: {message}")
         problems.append(Problem("mixed-splits", path, 0, message))
     return files
+
+
+def _warn_of_left_out(folder: str, files: set[str]) -> None:
+    if not files:
+        return
+    names = sorted(Path(file).name for file in files)
+    listed = ", ".join(names[:_MOST_LISTED_FILES])
+    if len(names) > _MOST_LISTED_FILES:
+        listed += "…"
+    logger.warning(f"{folder}: left out as not corpus files: {listed}")
+
+
+def _mixes_splits(folder: str, files: list[str]) -> bool:
+    """Whether the files' names show both a training set and a held-out set."""
+    words = set()
+    for file in files:
+        relative = str(Path(file).relative_to(folder))
+        words.update(re.findall("[a-z]+", relative.lower()))
+    return "train" in words and not words.isdisjoint(_HELD_OUT_NAMES)

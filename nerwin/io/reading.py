@@ -1,4 +1,4 @@
-"""What reading a labelled file gives, whatever its format, and what none may hold."""
+"""What reading a labelled file gives, whatever its format, and the limits that all formats share."""
 
 import re
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 MOST_SENTENCE_TOKENS = 100_000
 SENTENCE_TOO_LONG = f"a sentence of over {MOST_SENTENCE_TOKENS:,} tokens starts here"
 LONGEST_TYPE = 200  # characters
-_NOT_IN_TYPES = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
+_NOT_IN_TYPES = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")  # control characters and lone surrogates
 
 
 def is_type_name(name: str) -> bool:
@@ -18,7 +18,7 @@ def is_type_name(name: str) -> bool:
 
 
 class Problem(NamedTuple):
-    """Something in the data that its owner should know of, though reading went on."""
+    """Something in the data that the user should know about, but that does not stop the reading."""
 
     kind: str
     file: str
@@ -28,5 +28,5 @@ class Problem(NamedTuple):
 
 class Reading(NamedTuple):
     corpus: "Corpus"
-    summaries: list[str]  # a line for each file: its layout, and what was mended or skipped
+    summaries: list[str]  # a line for each file: its layout, and what was fixed or skipped
     problems: list[Problem]

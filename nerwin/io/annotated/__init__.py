@@ -1,1 +1,5 @@
-"""Reads span-annotated text: the exports of Label Studio, doccano and Prodigy, and nerwin's own JSONL."""
+"""Reads span-annotated text: the exports of Label Studio, doccano and Prodigy, and nerwin's own JSONL.
+
+`reader` runs the steps: a file becomes `records`, one module for each tool turns them into `examples`,
+`offsets` converts their spans to code points, and `alignment` fits tokens to the spans.
+"""

@@ -1,96 +1,181 @@
-"""Cuts annotated texts into tokens and sentences such that every span is whole tokens of one sentence.
+"""Turns examples into a corpus in which every span is whole tokens of one sentence.
 
-The texts are laid end to end, one character apart, so that an offset is one number for the whole file.
+`clean_spans` makes an example's spans learnable, and `align` fits tokens and sentences to them. For that the
+texts are laid end to end, one character apart, so that a *position* is one number for the whole file.
 """
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from nerwin.data.arrays import Ints, bounds_of, owners
 from nerwin.data.corpus import Corpus
-from nerwin.data.tokens import Spans, Tokens
-from nerwin.io.annotated.examples import Example, Log
-from nerwin.io.annotated.overlaps import leave_out
+from nerwin.data.tokens import Spans, Tokens, Vocab
+from nerwin.io.annotated.examples import CharSpan, Example, Findings
 from nerwin.io.reading import MOST_SENTENCE_TOKENS, SENTENCE_TOO_LONG
 from nerwin.tokenize.alignment import are_inside, split_tokens
 from nerwin.tokenize.tokenizer import Tokenizer
 
-UNNUMBERED = -1
+_NO_ID = -1  # of a token that is not in the vocab yet
+_LOSS_OF_PROBLEM = {"overlap": "overlapping spans left out", "empty-span": "empty spans left out"}
 
 
-def align(examples: Sequence[Example], tokenizer: Tokenizer, log: Log) -> Corpus:
+def clean_spans(example: Example, findings: Findings) -> None:
+    """Leaves the example with spans that are trimmed, labelled, distinct, in order and not overlapping."""
+    kept = []
+    for start, end, label, _ in example.spans:
+        span = CharSpan(start, end, label)
+        covered = example.text[start:end]
+        may_trim = example.document is None  # a column file's token may be white space
+        stripped = covered.strip()
+        if may_trim and stripped != covered:
+            findings.fixes["spans trimmed of white space"] += 1 if stripped else 0
+            if stripped:
+                start += len(covered) - len(covered.lstrip())
+                span = CharSpan(start, start + len(stripped), label)
+        if not label:
+            _leave_out(example, span, "empty-span", "has no label", findings)
+        elif may_trim and not stripped:
+            _leave_out(example, span, "empty-span", "holds no word", findings)
+        else:
+            kept.append(span)
+
+    distinct = list(dict.fromkeys(kept))
+    if len(distinct) < len(kept):
+        findings.losses["repeated spans merged"] += len(kept) - len(distinct)
+    example.spans = sorted(distinct)
+    if any(span.end > following.start for span, following in pairwise(example.spans)):
+        example.spans = sorted(_without_overlaps(example, distinct, findings))
+
+
+def _without_overlaps(example: Example, spans: list[CharSpan], findings: Findings) -> list[CharSpan]:
+    """Of overlapping spans, keeps the longest, then the earliest, then the first in the file."""
+    kept = []
+    covering: list[CharSpan | None] = [None] * (len(example.text) + 1)  # the kept span at each character
+    for span in sorted(spans, key=lambda span: (span.start - span.end, span.start)):
+        # A kept span is at least as long, so if it overlaps this one, it covers one of its ends.
+        last_character = max(span.start, span.end - 1)
+        winner = covering[span.start] or covering[last_character]
+        if winner is None:
+            covering[span.start : span.end] = [span] * (span.end - span.start)
+            kept.append(span)
+        else:
+            _leave_out(example, span, "overlap", f"overlaps {example.describe(winner)}", findings)
+    return kept
+
+
+def _leave_out(example: Example, span: CharSpan, kind: str, reason: str, findings: Findings) -> None:
+    findings.losses[_LOSS_OF_PROBLEM[kind]] += 1
+    message = f"{example.describe(span).lstrip()} is left out: it {reason}"
+    findings.problems.append(example.location.problem(kind, message))
+
+
+class _PlacedTokens(NamedTuple):
+    starts: Ints  # positions
+    ends: Ints
+    ids: Ints
+
+
+def align(examples: Sequence[Example], tokenizer: Tokenizer, findings: Findings) -> Corpus:
+    """Tokenizes the texts, then splits tokens and joins sentences where a span needs that."""
     texts = [example.text for example in examples]
-    bases = bounds_of([len(text) + 1 for text in texts])
-    starts, ends, ids, openings = first_cut(examples, bases, tokenizer)
-    edges = placed([[mark[:2] for mark in example.marks] for example in examples], bases)
-    starts, ends, origins = split_tokens(starts, ends, np.unique(edges))
-    is_split = np.bincount(origins, minlength=len(ids)) > 1
-    log.counts["tokens split at a span's edge"] += int(is_split.sum())
-    ids = np.where(is_split, UNNUMBERED, ids)[origins]
+    text_starts = bounds_of([len(text) + 1 for text in texts])
+    placed, sentence_starts = _tokenize(examples, text_starts, tokenizer)
+    offsets = [[(span.start, span.end) for span in example.spans] for example in examples]
+    span_starts, span_ends = _positions(offsets, text_starts)
+    placed = _split_at(placed, np.union1d(span_starts, span_ends), findings)
+    _fill_ids(placed, "\n".join(texts), tokenizer.vocab)
 
-    new = np.flatnonzero(ids == UNNUMBERED)
-    words = map("\n".join(texts).__getitem__, map(slice, starts[new].tolist(), ends[new].tolist()))
-    ids[new] = tokenizer.vocab.number(list(words))
+    first_tokens = placed.starts.searchsorted(span_starts)
+    end_tokens = placed.ends.searchsorted(span_ends, "right")
+    spans = _token_spans(examples, first_tokens, end_tokens, findings)
 
-    spans = spans_of(examples, starts.searchsorted(edges[0]), ends.searchsorted(edges[1], "right"), log)
-    text_bounds = starts.searchsorted(bases)
-    breaks = np.union1d(np.flatnonzero(np.isin(starts, openings)), text_bounds)
-    inside = are_inside(breaks, spans)
-    log.counts["sentence breaks inside a span removed"] += int(inside.sum())
-    sentence_bounds = breaks[~inside]
+    text_bounds = placed.starts.searchsorted(text_starts)  # in tokens
+    breaks = np.union1d(np.flatnonzero(np.isin(placed.starts, sentence_starts)), text_bounds)
+    is_in_span = are_inside(breaks, spans)
+    findings.fixes["sentence breaks inside a span removed"] += int(is_in_span.sum())
+    sentence_bounds = breaks[~is_in_span]
+    token_examples = owners(text_bounds)
+    _refuse_long_sentences(examples, sentence_bounds, token_examples)
 
-    owner, document_bounds = owners(text_bounds), sentence_bounds.searchsorted(text_bounds)
-    lines = np.array([example.source.line for example in examples])[owner]
-    for first in sentence_bounds[:-1][np.diff(sentence_bounds) > MOST_SENTENCE_TOKENS].tolist():
-        raise examples[owner[first]].source.error(
-            f"{SENTENCE_TOO_LONG}; shorten its spans, or split the text"
-        )
-    tokens = Tokens(tokenizer.vocab, ids, sentence_bounds, document_bounds)
-    documents = [example.document for example in examples]
-    if None in documents:
-        tokens.starts, tokens.ends = starts - bases[owner], ends - bases[owner]
-        return Corpus(tokens, spans, lines, [examples[0].source.file] * len(texts), texts, log.fields)
-    # These are the sentences of a column file, which had documents and no raw text.
-    firsts = [at for at, document in enumerate(documents) if not at or document != documents[at - 1]]
-    tokens.document_bounds = document_bounds[[*firsts, len(documents)]]
-    return Corpus(tokens, spans, lines, [examples[0].source.file] * len(firsts), None, log.fields)
+    tokens = Tokens(tokenizer.vocab, placed.ids, sentence_bounds, sentence_bounds.searchsorted(text_bounds))
+    lines = np.array([example.location.line for example in examples])[token_examples]
+    file = examples[0].location.file
+    if any(example.document is None for example in examples):
+        tokens.starts = placed.starts - text_starts[token_examples]
+        tokens.ends = placed.ends - text_starts[token_examples]
+        return Corpus(tokens, spans, lines, [file] * len(texts), texts, findings.field_names)
+
+    # These are the sentences of a converted column file, which had documents and no raw text.
+    documents = np.array([example.document for example in examples])
+    first_examples = [0, *(np.flatnonzero(np.diff(documents)) + 1).tolist()]
+    tokens.document_bounds = tokens.document_bounds[[*first_examples, len(examples)]]
+    return Corpus(tokens, spans, lines, [file] * len(first_examples), None, findings.field_names)
 
 
-def placed(pairs: Sequence[Sequence[Sequence[int]]], bases: Ints) -> Ints:
-    """Each text's pairs of offsets as (2, pairs) offsets in the whole."""
-    flat = np.fromiter(chain.from_iterable(chain.from_iterable(pairs)), np.intp)
-    return flat.reshape(-1, 2).T + bases[:-1].repeat(list(map(len, pairs)))
+def _positions(offsets: Sequence[Sequence[Sequence[int]]], text_starts: Ints) -> tuple[Ints, Ints]:
+    """Turns each text's (start, end) pairs into all start positions and all end positions."""
+    pairs = chain.from_iterable(offsets)
+    flat = np.fromiter(chain.from_iterable(pairs), np.intp)
+    shifts = text_starts[:-1].repeat([len(own) for own in offsets])
+    return flat[0::2] + shifts, flat[1::2] + shifts
 
 
-def first_cut(
-    examples: Sequence[Example], bases: Ints, tokenizer: Tokenizer
-) -> tuple[Ints, Ints, Ints, Ints]:
-    """The starts, ends and ids of the tokens, a file's own where it has them, and where sentences open."""
-    cut = tokenizer.tokenize([example.text if example.document is None else "" for example in examples])
-    assert cut.starts is not None and cut.ends is not None
-    owner = cut.token_documents()
-    starts, ends = cut.starts + bases[owner], cut.ends + bases[owner]
-    ours = np.array([example.tokens is None for example in examples])[owner]
-    theirs = placed([example.tokens or () for example in examples], bases)
-    all_starts = np.concatenate([starts[ours], theirs[0]])
-    order = all_starts.argsort(kind="stable")
-    return (
-        all_starts[order],
-        np.concatenate([ends[ours], theirs[1]])[order],
-        np.concatenate([cut.ids[ours], np.full(theirs.shape[1], UNNUMBERED, cut.ids.dtype)])[order],
-        starts[cut.sentence_bounds[:-1]],
-    )
+def _tokenize(
+    examples: Sequence[Example], text_starts: Ints, tokenizer: Tokenizer
+) -> tuple[_PlacedTokens, Ints]:
+    """The tokens, which are the file's own where it has them, and the positions where sentences start."""
+    # A sentence of a column file is neither tokenized nor split again.
+    found = tokenizer.tokenize([example.text if example.document is None else "" for example in examples])
+    assert found.starts is not None and found.ends is not None
+    token_examples = found.token_documents()
+    found_starts = found.starts + text_starts[token_examples]
+    found_ends = found.ends + text_starts[token_examples]
+    is_used = np.array([example.tokens is None for example in examples])[token_examples]
+
+    given_starts, given_ends = _positions([example.tokens or () for example in examples], text_starts)
+    starts = np.concatenate([found_starts[is_used], given_starts])
+    ends = np.concatenate([found_ends[is_used], given_ends])
+    ids = np.concatenate([found.ids[is_used], np.full(len(given_starts), _NO_ID, found.ids.dtype)])
+    order = starts.argsort(kind="stable")
+    return _PlacedTokens(starts[order], ends[order], ids[order]), found_starts[found.sentence_bounds[:-1]]
 
 
-def spans_of(examples: Sequence[Example], starts: Ints, ends: Ints, log: Log) -> Spans:
-    """The marks as spans, given each one's first token and the token after its last."""
-    marks = [(example, mark) for example in examples for mark in example.marks]
-    filled = starts < ends
-    for at in np.flatnonzero(~filled).tolist():  # nothing but zero-width characters
-        leave_out(*marks[at], "empty-span", "holds no word", log)
-    labels = [mark.label for (_, mark), kept in zip(marks, filled.tolist()) if kept]
-    numbers = {name: number for number, name in enumerate(sorted(set(labels)))}
-    types = np.fromiter(map(numbers.__getitem__, labels), np.intp, len(labels))
-    return Spans(starts[filled], ends[filled], types, list(numbers))
+def _split_at(tokens: _PlacedTokens, edges: Ints, findings: Findings) -> _PlacedTokens:
+    starts, ends, origins = split_tokens(tokens.starts, tokens.ends, edges)
+    is_split = np.bincount(origins, minlength=len(tokens.ids)) > 1
+    findings.fixes["tokens split at a span's edge"] += int(is_split.sum())
+    ids = np.where(is_split, _NO_ID, tokens.ids)
+    return _PlacedTokens(starts, ends, ids[origins])
+
+
+def _fill_ids(tokens: _PlacedTokens, text: str, vocab: Vocab) -> None:
+    missing = np.flatnonzero(tokens.ids == _NO_ID)
+    bounds = zip(tokens.starts[missing].tolist(), tokens.ends[missing].tolist())
+    tokens.ids[missing] = vocab.number([text[start:end] for start, end in bounds])
+
+
+def _token_spans(examples: Sequence[Example], starts: Ints, ends: Ints, findings: Findings) -> Spans:
+    """The examples' spans, given the first token of each and the token after its last."""
+    char_spans = [(example, span) for example in examples for span in example.spans]
+    has_tokens = starts < ends
+    labels = []
+    for (example, span), is_kept in zip(char_spans, has_tokens.tolist()):
+        if is_kept:
+            labels.append(span.label)
+        else:  # nothing but zero-width characters
+            _leave_out(example, span, "empty-span", "holds no word", findings)
+    names = sorted(set(labels))
+    numbers = {name: number for number, name in enumerate(names)}
+    types = np.array([numbers[label] for label in labels], np.intp)
+    return Spans(starts[has_tokens], ends[has_tokens], types, names)
+
+
+def _refuse_long_sentences(examples: Sequence[Example], sentence_bounds: Ints, token_examples: Ints) -> None:
+    too_long = np.flatnonzero(np.diff(sentence_bounds) > MOST_SENTENCE_TOKENS)
+    if len(too_long):
+        first_token = sentence_bounds[too_long[0]]
+        location = examples[token_examples[first_token]].location
+        raise location.error(f"{SENTENCE_TOO_LONG}; shorten its spans, or split the text")

@@ -1,67 +1,57 @@
-"""What every tool's export comes down to: texts with marked stretches, and a log of what was mended."""
+"""What every tool's export is reduced to: texts with character spans, and notes on what reading found."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from nerwin.errors import DataError, excerpt, place
+from nerwin.errors import excerpt
+from nerwin.io.annotated.records import Json, Location
 from nerwin.io.reading import Problem, is_type_name
-
-Json = Mapping[str, Any]
 
 # The field in which `convert` writes what a tool's format has no place for. Tools pass it through.
 HINTS = "nerwin"
-CODE_POINTS, UTF16 = "code points", "UTF-16 units"
+
+# Units of offsets.
+CODE_POINTS = "code points"
+UTF16 = "UTF-16 units"
+
+_WHOLE_NUMBER = re.compile(r"([0-9]{1,15})(?:\.0)?")
 
 
-class Source(NamedTuple):
-    """Where a record stands. Label Studio writes all tasks on one line, so its id counts too."""
-
-    file: str
-    line: int
-    task: str = ""
-
-    def error(self, message: str) -> DataError:
-        return DataError(f"{place(self.file, self.line)}: {self.task}{message}")
-
-    def problem(self, kind: str, message: str) -> Problem:
-        return Problem(kind, self.file, self.line, self.task + message)
-
-
-class Record(NamedTuple):
-    source: Source
-    fields: Json
-
-
-class Mark(NamedTuple):
+class CharSpan(NamedTuple):
     start: int
     end: int
     label: str
-    quote: str | None = None  # the span's text, where the file has it
+    quote: str | None = None  # the span's text, if the file has it
+
+    def fits(self, text: str) -> bool:
+        return 0 <= self.start <= self.end <= len(text)
 
 
 @dataclass(slots=True)
 class Example:
-    source: Source
+    location: Location
     text: str
-    marks: list[Mark]
-    unit: str | None = None  # of the offsets, where it is certain
-    tokens: Sequence[Sequence[int]] | None = None  # start and end of each, where the file has them
+    spans: list[CharSpan]
+    unit: str | None = None  # of the offsets, if it is certain
+    tokens: Sequence[Sequence[int]] | None = None  # the start and end of each, if the file has them
     document: int | None = None  # set if this is one sentence of a column file's document
 
-    def describe(self, mark: Mark) -> str:
-        return f"{mark.label} {excerpt(self.text[mark.start : mark.end])} at {mark.start}-{mark.end}"
+    def describe(self, span: CharSpan) -> str:
+        return f"{span.label} {excerpt(self.text[span.start : span.end])} at {span.start}-{span.end}"
 
 
 @dataclass(slots=True)
-class Log:
-    counts: Counter[str] = field(default_factory=Counter)  # of what was mended, for the summary
-    losses: Counter[str] = field(default_factory=Counter)  # of what was left out or merged, for a warning
+class Findings:
+    """What reading one file has found. The counters' keys are phrases that the user sees."""
+
+    fixes: Counter[str] = field(default_factory=Counter)  # for the summary
+    losses: Counter[str] = field(default_factory=Counter)  # what was left out or merged, for a warning
     problems: list[Problem] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    fields: dict[str, str] = field(default_factory=dict)
+    layout: list[str] = field(default_factory=list)  # phrases for the summary
+    field_names: dict[str, str] = field(default_factory=dict)  # becomes `Corpus.fields`
 
     def skip(self, reason: str) -> None:
         self.losses[f"{reason} tasks skipped"] += 1
@@ -70,81 +60,107 @@ class Log:
         self.losses[f"tasks whose {key!r} are set aside for their {used_key!r}"] += 1
 
 
-def objects(value: Any, name: str, source: Source) -> list[Json]:
-    if value is None:
+def read_spans(values: Any, location: Location) -> list[CharSpan]:
+    """A span with several labels gives one span for each. An empty list of labels gives the label ""."""
+    if values is None:
         return []
-    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
-        raise source.error(f"{name!r} should be a list of objects, not {excerpt(value)}")
-    return value
-
-
-def marks_of(spans: Any, source: Source) -> list[Mark]:
-    """Reads `[start, end, label]`, or an object with those under any of the tools' names."""
-    if not isinstance(spans, list | None):
-        raise source.error(f"expected a list of spans, not {excerpt(spans)}")
-    marks = []
-    for span in spans or ():
-        start = end = label = quote = None
-        if isinstance(span, dict):
-            start, end = span.get("start", span.get("start_offset")), span.get("end", span.get("end_offset"))
-            label, quote = span.get("label", span.get("labels")), span.get("text")
-        elif isinstance(span, list) and len(span) == 3:
-            start, end, label = span
+    if not isinstance(values, list):
+        raise location.error(f"expected a list of spans, not {excerpt(values)}")
+    spans = []
+    for value in values:
+        start, end, labels, quote = _span_fields(value)
         if type(start) is not int or type(end) is not int:
-            start, end = whole_number(start), whole_number(end)
-        if start is None or end is None or label is None:
-            raise source.error(f"a span needs whole numbers as start and end, and a label: {excerpt(span)}")
-        for name in (label or [""]) if isinstance(label, list) else [label]:
-            # doccano before 1.3 exports a label's number in place of its name.
-            if type(name) not in (str, int) or not is_type_name(str(name).strip()):
-                raise source.error(f"{excerpt(name)} cannot be the name of a type")
-            marks.append(Mark(start, end, str(name).strip(), quote if isinstance(quote, str) else None))
-    return marks
+            start = _whole_number(start)
+            end = _whole_number(end)
+        if start is None or end is None or labels is None:
+            raise location.error(
+                f"a span needs whole numbers as start and end, and a label: {excerpt(value)}"
+            )
+        if not isinstance(labels, list):
+            labels = [labels]
+        for label in labels or [""]:
+            spans.append(CharSpan(start, end, _type_name(label, location), quote))
+    return spans
 
 
-def whole_number(value: object) -> int | None:
+def _span_fields(value: Any) -> tuple[Any, Any, Any, str | None]:
+    """The start, end, labels and quote of `[start, end, label]`, or of an object in any tool's terms."""
+    if isinstance(value, dict):
+        start = value.get("start", value.get("start_offset"))
+        end = value.get("end", value.get("end_offset"))
+        labels = value.get("label", value.get("labels"))
+        quote = value.get("text")
+        return start, end, labels, quote if isinstance(quote, str) else None
+    if isinstance(value, list) and len(value) == 3:
+        start, end, labels = value
+        return start, end, labels, None
+    return None, None, None, None
+
+
+def _type_name(label: Any, location: Location) -> str:
+    if type(label) in (str, int):  # doccano before 1.3 exports a label's number in place of its name
+        name = str(label).strip()
+        if is_type_name(name):
+            return name
+    raise location.error(f"{excerpt(label)} cannot be the name of a type")
+
+
+def _whole_number(value: object) -> int | None:
     """An offset that went through a data frame or a spreadsheet may be 12.0 or "12"."""
-    digits = re.fullmatch(r"([0-9]{1,15})(\.0)?", value if isinstance(value, str) else repr(value))
-    return int(digits[1]) if digits else None
+    match = _WHOLE_NUMBER.fullmatch(value if isinstance(value, str) else repr(value))
+    return int(match[1]) if match else None
 
 
-def example_of(source: Source, fields: Json, key: str, marks: list[Mark]) -> Example:
-    text = fields.get(key)
-    if text is None and not marks:
+def read_example(location: Location, fields: Json, text_key: str, spans: list[CharSpan]) -> Example:
+    text = fields.get(text_key)
+    if text is None and not spans:
         text = ""
     if not isinstance(text, str):
-        raise source.error(f"the field {excerpt(key)} should hold the text, not {excerpt(text)}")
-    example = Example(source, text, marks)
-    if isinstance(hints := fields.get(HINTS), dict):
-        example.unit = hints.get("offsets", CODE_POINTS)
-        if (document := whole_number(hints.get("document"))) is not None:
-            tokens = hints.get("tokens") or [word.span() for word in re.finditer(r"\S+", text)]
-            if is_cut_of(tokens, text):
-                example.document, example.tokens = document, tokens
+        raise location.error(f"the field {excerpt(text_key)} should hold the text, not {excerpt(text)}")
+    example = Example(location, text, spans)
+    hints = fields.get(HINTS)
+    if isinstance(hints, dict):
+        _apply_hints(example, hints)
     return example
 
 
-def is_cut_of(tokens: Any, text: str) -> bool:
+def _apply_hints(example: Example, hints: Json) -> None:
+    example.unit = hints.get("offsets", CODE_POINTS)
+    document = _whole_number(hints.get("document"))
+    if document is None:
+        return
+    tokens = hints.get("tokens") or [word.span() for word in re.finditer(r"\S+", example.text)]
+    if is_tokenization(tokens, example.text):
+        example.document = document
+        example.tokens = tokens
+
+
+def is_tokenization(tokens: Any, text: str) -> bool:
     """Whether these are pairs of offsets, in order, that leave out nothing but white space."""
-    reached = 0
+    previous_end = 0
     try:
         for start, end in tokens:
-            if not reached <= start <= end <= len(text) or text[reached:start].strip():
+            if not previous_end <= start <= end <= len(text) or text[previous_end:start].strip():
                 return False
-            reached = end
-        return not text[reached:].strip()
+            previous_end = end
+        return not text[previous_end:].strip()
     except (TypeError, ValueError):
         return False
 
 
-def choose(rivals: Sequence[tuple[Any, Source, Any]], log: Log) -> int:
-    """Which of a task's annotations, each a rank, a source and its spans, is used: the last of the best."""
-    best = max(range(len(rivals)), key=lambda at: (rivals[at][0], at))
-    if len(rivals) > 1:
-        log.losses["further annotations of a task set aside"] += len(rivals) - 1
-        _, source, marks = rivals[best]
-        kept = {mark[:3] for mark in marks}
-        if differing := sum({mark[:3] for mark in others} != kept for _, _, others in rivals):
-            message = f"{differing} of {len(rivals)} annotations differ from the one that is used"
-            log.problems.append(source.problem("annotators-disagree", message))
-    return best
+def note_unused_annotations(
+    location: Location, used: Iterable[CharSpan], unused: Sequence[Iterable[CharSpan]], findings: Findings
+) -> None:
+    """Counts the annotations of a task that lost to another, and reports those that disagree with it."""
+    if not unused:
+        return
+    findings.losses["further annotations of a task set aside"] += len(unused)
+    expected = _without_quotes(used)
+    differing = sum(_without_quotes(spans) != expected for spans in unused)
+    if differing:
+        message = f"{differing} of {len(unused) + 1} annotations differ from the one that is used"
+        findings.problems.append(location.problem("annotators-disagree", message))
+
+
+def _without_quotes(spans: Iterable[CharSpan]) -> set[tuple[int, int, str]]:
+    return {(span.start, span.end, span.label) for span in spans}

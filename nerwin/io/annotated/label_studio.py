@@ -1,176 +1,231 @@
-"""Reads Label Studio's JSON and JSON-MIN exports. `predictions` and `drafts` are never looked at."""
+"""Reads Label Studio's JSON and JSON-MIN exports. Their `predictions` and `drafts` are ignored."""
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
 from nerwin.errors import excerpt
 from nerwin.io.annotated.examples import (
+    CharSpan,
     Example,
-    Json,
-    Log,
-    Mark,
-    Record,
-    Source,
-    choose,
-    example_of,
-    marks_of,
-    objects,
+    Findings,
+    note_unused_annotations,
+    read_example,
+    read_spans,
 )
-from nerwin.io.annotated.text_field import Marked, find_text_key
+from nerwin.io.annotated.records import Json, JsonRecord, Location, objects
+from nerwin.io.annotated.text_field import AnnotatedRecord, find_text_key
+
+logger = logging.getLogger(__name__)
 
 # The names in Label Studio's own template for named entities.
 DEFAULT_FIELDS = {"from_name": "label", "to_name": "text", "data_key": "text"}
 
-Control = tuple[str, str]  # from_name, to_name
-UNNAMED = "$undefined$"  # the data key of tasks that were imported from a plain text file
-ROW_DETAILS = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
+_UNNAMED_KEY = "$undefined$"  # the data key of tasks that were imported from a plain text file
+# The fields of a JSON-MIN row that are not the task's data.
+_ROW_METADATA = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
 
 
-class Annotation(NamedTuple):
-    source: Source
+class _Control(NamedTuple):
+    """A <Labels> element of the labelling interface, and the <Text> element that it labels."""
+
+    from_name: str
+    to_name: str
+
+
+_DEFAULT_CONTROL = _Control(DEFAULT_FIELDS["from_name"], DEFAULT_FIELDS["to_name"])
+
+
+class _Annotation(NamedTuple):
+    location: Location
     data: Json
-    marks: dict[Control, list[Mark]]
+    spans: dict[_Control, list[CharSpan]]
     rank: tuple[bool, str]
+
+    def all_spans(self) -> Iterable[CharSpan]:
+        return chain.from_iterable(self.spans.values())
 
 
 def is_task(fields: Json) -> bool:
     return isinstance(fields.get("data"), dict)
 
 
-def is_row(fields: Json) -> bool:
-    """JSON-MIN: a task's data and one annotation, flattened."""
-    return "annotation_id" in fields or any(map(is_regions, fields.values()))
+def is_json_min_row(fields: Json) -> bool:
+    """A row of JSON-MIN is a task's data and one annotation, flattened."""
+    return "annotation_id" in fields or any(map(_has_labelled_region, fields.values()))
 
 
-def is_regions(value: Any) -> bool:
-    """Whether it is a list with a labelled region in it."""
-    return isinstance(value, list) and any(
-        has_offsets(region) and any(key.endswith("labels") for key in region) for region in value
-    )
+def _has_labelled_region(value: Any) -> bool:
+    return isinstance(value, list) and any(map(_is_labelled_region, value))
 
 
-def has_offsets(region: Any) -> bool:
-    return isinstance(region, dict) and "start" in region
+def _is_labelled_region(value: Any) -> bool:
+    return _has_offsets(value) and any(key.endswith("labels") for key in value)
 
 
-def read_label_studio(records: Sequence[Record], log: Log) -> Iterator[Example]:
-    records = [
-        Record(source._replace(task=task_name(fields, number)), fields)
-        for number, (source, fields) in enumerate(records, 1)
-    ]
-    minimal = not all(is_task(fields) for _, fields in records)
-    used = []
-    for rivals in rows_by_task(records, log) if minimal else (submitted(task, log) for task in records):
-        if rivals:
-            ranked = [(one.rank, one.source, list(chain(*one.marks.values()))) for one in rivals]
-            used.append(rivals[choose(ranked, log)])
+def _has_offsets(value: Any) -> bool:
+    return isinstance(value, dict) and "start" in value
 
-    # An export names the controls but not the fields of `data` that they show.
-    controls = Counter(control for annotation in used for control in annotation.marks)
-    samples: defaultdict[Control, list[Marked]] = defaultdict(list)
-    for annotation in used:
-        for control, marks in annotation.marks.items():
-            samples[control].append(Marked(annotation.source, annotation.data, marks))
-    if not controls:
-        controls[control := (DEFAULT_FIELDS["from_name"], DEFAULT_FIELDS["to_name"])] = 1
-        samples[control] = [Marked(annotation.source, annotation.data, []) for annotation in used]
-    keys = {control: find_text_key(samples[control], (control[1], "text")) for control in controls}
-    main = controls.most_common(1)[0][0]
-    log.fields = {"from_name": main[0], "to_name": main[1], "data_key": keys[main]}
+
+def read_label_studio(records: Sequence[JsonRecord], findings: Findings) -> Iterator[Example]:
+    """One example for each annotated task and each text that it shows."""
+    records = [_with_task_name(record, number) for number, record in enumerate(records, 1)]
+    tasks: Iterable[list[_Annotation]]
+    if all(is_task(record.fields) for record in records):
+        tasks = (_annotations_of_task(record, findings) for record in records)
+    else:
+        findings.layout.append("JSON-MIN")
+        tasks = _annotations_by_task(records, findings)
+    used = [_best_annotation(annotations, findings) for annotations in tasks if annotations]
+
+    # An export names the controls, but not the fields of `data` that they show.
+    samples = _samples_by_control(used)
+    keys = {control: find_text_key(own, (control.to_name, "text")) for control, own in samples.items()}
+    commonest = max(samples, key=lambda control: len(samples[control]))
+    findings.field_names = {**commonest._asdict(), "data_key": keys[commonest]}
     text_keys = list(dict.fromkeys(keys.values()))
-    log.notes.append(f"{'JSON-MIN, ' * minimal}text in {' and '.join(map(excerpt, text_keys))}")
+    findings.layout.append(f"text in {' and '.join(map(excerpt, text_keys))}")
 
-    for source, data, by_control, _ in used:
+    for annotation in used:
         for key in text_keys:
-            marks = [mark for control in by_control if keys[control] == key for mark in by_control[control]]
-            renamed = len(data) == 1 and UNNAMED in (key, *data)
-            yield example_of(source, data, next(iter(data)) if renamed else key, marks)
+            spans = [
+                span for control, own in annotation.spans.items() if keys[control] == key for span in own
+            ]
+            yield read_example(annotation.location, annotation.data, _key_in(annotation.data, key), spans)
 
 
-def task_name(fields: Json, number: int) -> str:
-    return f"task {excerpt(fields['id'])}: " if "id" in fields else f"item {number}: "
+def _with_task_name(record: JsonRecord, number: int) -> JsonRecord:
+    location, fields = record
+    name = f"task {excerpt(fields['id'])}: " if "id" in fields else f"item {number}: "
+    return JsonRecord(location._replace(task=name), fields)
 
 
-def rank(annotation: Json) -> tuple[bool, str]:
+def _key_in(data: Json, key: str) -> str:
+    """A project may mix tasks whose only field has a name with tasks whose only field has none."""
+    if len(data) == 1 and (key == _UNNAMED_KEY or _UNNAMED_KEY in data):
+        return next(iter(data))
+    return key
+
+
+def _samples_by_control(annotations: Sequence[_Annotation]) -> dict[_Control, list[AnnotatedRecord]]:
+    samples: defaultdict[_Control, list[AnnotatedRecord]] = defaultdict(list)
+    for annotation in annotations:
+        for control, spans in annotation.spans.items():
+            samples[control].append(AnnotatedRecord(annotation.location, annotation.data, spans))
+    if not samples:
+        samples[_DEFAULT_CONTROL] = [AnnotatedRecord(one.location, one.data, []) for one in annotations]
+    return samples
+
+
+def _best_annotation(annotations: list[_Annotation], findings: Findings) -> _Annotation:
+    """The one with the highest rank, and of those the last in the file."""
+    *others, best = sorted(annotations, key=lambda annotation: annotation.rank)
+    unused = [other.all_spans() for other in others]
+    note_unused_annotations(best.location, best.all_spans(), unused, findings)
+    return best
+
+
+def _rank(annotation: Json) -> tuple[bool, str]:
+    """Ground truth ranks highest, then the latest."""
     changed = annotation.get("updated_at") or annotation.get("created_at") or ""
     return bool(annotation.get("ground_truth")), str(changed)
 
 
-def verdict(annotation: Json, source: Source) -> str | None:
-    """Why an annotation does not count, if it does not."""
+def _reason_to_skip(annotation: Json, location: Location) -> str | None:
     if annotation.get("was_cancelled") or annotation.get("skipped"):
         return "cancelled"
-    if action := annotation.get("last_action"):
-        return "rejected" if action == "rejected" else None
-    reviews = sorted(objects(annotation.get("reviews"), "reviews", source), key=rank)
-    return "rejected" if reviews and reviews[-1].get("accepted") is False else None
+    last_action = annotation.get("last_action")
+    if last_action:
+        return "rejected" if last_action == "rejected" else None
+    reviews = sorted(objects(annotation.get("reviews"), "reviews", location), key=_rank)
+    if reviews and reviews[-1].get("accepted") is False:
+        return "rejected"
+    return None
 
 
-def submitted(task: Record, log: Log) -> list[Annotation]:
-    source, fields = task
-    kept, reason = [], "unannotated"
-    for annotation in objects(fields.get("annotations", fields.get("completions")), "annotations", source):
-        if against := verdict(annotation, source):
-            reason = against
-            continue
-        marks: defaultdict[Control, list[Mark]] = defaultdict(list)
-        for result in objects(annotation.get("result"), "result", source):
-            value = result.get("value")
-            if is_regions([value]) or (result.get("type") == "labels" and has_offsets(value)):
-                marks[str(result.get("from_name")), str(result.get("to_name"))] += regions([value], source)
-            elif result.get("type") == "labels":
-                raise source.error(f"a span needs a start, an end and labels: {excerpt(value)}")
-            else:
-                log.losses["results other than spans left out"] += 1
-        kept.append(Annotation(source, fields["data"], marks, rank(annotation)))
+def _annotations_of_task(task: JsonRecord, findings: Findings) -> list[_Annotation]:
+    """The annotations that count, of a task in a JSON export."""
+    location, fields = task
+    listed = fields.get("annotations", fields.get("completions"))
+    kept = []
+    last_reason = "unannotated"
+    for annotation in objects(listed, "annotations", location):
+        reason = _reason_to_skip(annotation, location)
+        if reason is None:
+            spans = _spans_by_control(annotation, location, findings)
+            kept.append(_Annotation(location, fields["data"], spans, _rank(annotation)))
+        else:
+            last_reason = reason
     if not kept:
-        log.skip(reason)
+        findings.skip(last_reason)
     return kept
 
 
-def rows_by_task(rows: Sequence[Record], log: Log) -> Iterator[list[Annotation]]:
-    tasks: defaultdict[str, list[Annotation]] = defaultdict(list)
-    # A row whose regions all lack a label shows its control only by the name.
-    controls = {name for _, fields in rows for name, value in fields.items() if is_regions(value)}
-    controls = controls or {DEFAULT_FIELDS["from_name"]}
-    if any("agreement" in fields for _, fields in rows):  # written by the editions that have reviews
-        logging.getLogger(__name__).warning(
-            f"{rows[0].source.file}: JSON-MIN does not show which annotations a reviewer rejected; "
+def _spans_by_control(
+    annotation: Json, location: Location, findings: Findings
+) -> dict[_Control, list[CharSpan]]:
+    spans: defaultdict[_Control, list[CharSpan]] = defaultdict(list)
+    for result in objects(annotation.get("result"), "result", location):
+        value = result.get("value")
+        should_be_span = result.get("type") == "labels"
+        if _is_labelled_region(value) or (should_be_span and _has_offsets(value)):
+            control = _Control(str(result.get("from_name")), str(result.get("to_name")))
+            spans[control] += _read_regions([value], location)
+        elif should_be_span:
+            raise location.error(f"a span needs a start, an end and labels: {excerpt(value)}")
+        else:
+            findings.losses["results other than spans left out"] += 1
+    return spans
+
+
+def _annotations_by_task(rows: Sequence[JsonRecord], findings: Findings) -> list[list[_Annotation]]:
+    """The annotations that count, of each task in a JSON-MIN export."""
+    if any("agreement" in row.fields for row in rows):  # written by the editions that have reviews
+        logger.warning(
+            f"{rows[0].location.file}: JSON-MIN does not show which annotations a reviewer rejected; "
             "export as JSON to leave those out"
         )
-    for source, fields in rows:
+    # In a row whose regions all lack a label, only the field's name shows that it is a control.
+    control_names = {
+        name for row in rows for name, value in row.fields.items() if _has_labelled_region(value)
+    }
+    if not control_names:
+        control_names = {_DEFAULT_CONTROL.from_name}
+
+    tasks: defaultdict[str, list[_Annotation]] = defaultdict(list)
+    for location, fields in rows:
         if is_task(fields) and "annotations" in fields:
-            raise source.error("the file mixes JSON and JSON-MIN exports; keep each in its own file")
-        marks = {
-            (name, DEFAULT_FIELDS["to_name"]): regions(value, source)
+            raise location.error("the file mixes JSON and JSON-MIN exports; keep each in its own file")
+        spans = {
+            _Control(name, _DEFAULT_CONTROL.to_name): _read_regions(value, location)
             for name, value in fields.items()
-            if name in controls and isinstance(value, list) and any(map(has_offsets, value))
+            if name in control_names and isinstance(value, list) and any(map(_has_offsets, value))
         }
-        if reason := verdict(fields, source):
-            log.skip(reason)
-        elif not marks and fields.get("annotation_id") in (None, ""):
-            log.skip("unannotated")
+        reason = _reason_to_skip(fields, location)
+        if reason is not None:
+            findings.skip(reason)
+        elif not spans and fields.get("annotation_id") in (None, ""):
+            findings.skip("unannotated")
         else:
-            data = {key: value for key, value in fields.items() if key not in ROW_DETAILS}
-            texts = [value for value in data.values() if isinstance(value, str)]
-            # Ids repeat when the exports of two projects are put together.
-            tasks[f"{source.task}{max(texts, key=len, default='')}"].append(
-                Annotation(source, data, marks, rank(fields))
+            data = {key: value for key, value in fields.items() if key not in _ROW_METADATA}
+            # Ids repeat when the exports of two projects are joined, so the text is part of the key.
+            longest_text = max(
+                (value for value in data.values() if isinstance(value, str)), key=len, default=""
             )
-    return iter(tasks.values())
+            tasks[location.task + longest_text].append(_Annotation(location, data, spans, _rank(fields)))
+    return list(tasks.values())
 
 
-def regions(values: list[Any], source: Source) -> list[Mark]:
-    """A region without a label gives a mark with an empty one, which is later listed and left out."""
+def _read_regions(regions: list[Any], location: Location) -> list[CharSpan]:
+    """A region without a label gives a span with an empty one, which is later reported and left out."""
     spans = []
-    for region in objects(values, "regions", source):
+    for region in objects(regions, "regions", location):
         for key in region:
             if key.endswith("labels") and key != "labels":
-                raise source.error(
+                raise location.error(
                     f"{excerpt(key)} cannot be read; only spans made with <Labels> on <Text> can"
                 )
         spans.append({**region, "labels": region.get("labels") or []})
-    return marks_of(spans, source)
+    return read_spans(spans, location)

@@ -1,6 +1,6 @@
-"""Finds what an export's offsets count, and turns them into code points.
+"""Finds the unit in which an export counts its offsets, and converts them to code points.
 
-Browsers count UTF-16 units, so an emoji is two; some editors count a CRLF as one character.
+Browsers count UTF-16 units, in which an emoji is two. Some editors count a CRLF as one character.
 """
 
 import re
@@ -11,14 +11,26 @@ import numpy as np
 
 from nerwin.data.arrays import Ints, bounds_of, code_points
 from nerwin.errors import DataError, excerpt
-from nerwin.io.annotated.examples import CODE_POINTS, UTF16, Example, Log, Mark
+from nerwin.io.annotated.examples import CODE_POINTS, UTF16, CharSpan, Example, Findings
 
-SHORT_CRLF = " with CRLF as one"
-UNITS = (CODE_POINTS, UTF16, CODE_POINTS + SHORT_CRLF, UTF16 + SHORT_CRLF)
-COUNTED_DIFFERENTLY = re.compile("[\U00010000-\U0010ffff]|\r\n")
-# Two letters, but not of the scripts in which a name runs on into its neighbours, from Thai to Hangul.
-_SPACED_WORD = re.compile(r"[^\W\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7ff]{2}")
-SUSPECT_SHARE = 0.2
+_SHORT_CRLF = " with CRLF as one"
+_UNITS = (CODE_POINTS, UTF16, CODE_POINTS + _SHORT_CRLF, UTF16 + _SHORT_CRLF)
+_LAST_SINGLE_UTF16 = 0xFFFF
+COUNTED_DIFFERENTLY = re.compile("[\U00010000-\U0010ffff]|\r\n")  # by these units
+
+# In these scripts a name touches its neighbours, so a span may well end between two letters.
+_UNSPACED_SCRIPTS = (
+    r"\u0e00-\u109f"  # Thai to Myanmar
+    r"\u1780-\u17ff"  # Khmer
+    r"\u2e80-\ud7ff"  # Chinese, Japanese and Korean
+)
+_INSIDE_WORD = re.compile(rf"[^\W{_UNSPACED_SCRIPTS}]{{2}}")
+# Offsets are reported as shifted if more spans than both of these have an edge inside a word.
+_HARMLESS_SPANS = 2
+_HARMLESS_SHARE = 0.2
+
+# For each unit, an example's spans in code points. A span is None if its offsets cannot be in that unit.
+_Conversions = dict[str, list[CharSpan | None]]
 
 
 def offsets_in(unit: str, text: str) -> Ints:
@@ -26,118 +38,132 @@ def offsets_in(unit: str, text: str) -> Ints:
     points = code_points(text)
     widths = np.ones(len(points), np.intp)
     if unit.startswith(UTF16):
-        widths += points > 0xFFFF
-    if unit.endswith(SHORT_CRLF):
+        widths += points > _LAST_SINGLE_UTF16
+    if unit.endswith(_SHORT_CRLF):
         widths[1:] -= (points[:-1] == ord("\r")) & (points[1:] == ord("\n"))
     return bounds_of(widths)
 
 
-def settle_offsets(examples: Sequence[Example], usual: str, log: Log) -> None:
-    """Rewrites every mark in code points, or refuses one that no unit puts on its own text.
+def convert_offsets(examples: Sequence[Example], usual_unit: str, findings: Findings) -> None:
+    """Rewrites every span in code points, and refuses one that matches its text in no unit.
 
-    The unit that places the most spans wins, first within an example and then within the file. After
-    that comes the unit that best fits spans without a text to the edges of words, and last the usual one.
+    The unit that places the most spans wins, first within an example and then within the file. Next comes
+    the unit that best fits spans without a quote to the edges of words, and last the usual one.
     """
-    doubtful = []
+    ambiguous = []
     misplaced: Counter[str] = Counter()
     ragged: Counter[str] = Counter()
     for example in examples:
-        if not example.marks or not COUNTED_DIFFERENTLY.search(example.text):
-            for mark in example.marks:
-                if not lands(mark, example.text):
-                    raise refusal(example, mark)
+        if not example.spans or not COUNTED_DIFFERENTLY.search(example.text):
+            for span in example.spans:
+                if not _matches(span, example.text):
+                    raise _mismatch_error(example, span)
             continue
-        readings = {unit: read_in(unit, example) for unit in UNITS}
-        doubtful.append((example, readings))
-        for unit, marks in readings.items():
-            misplaced[unit] += marks.count(None)
-            ragged[unit] += sum(raggedness(mark, example.text) for mark in marks if mark and not mark.quote)
-    ranking = sorted(UNITS, key=lambda unit: (misplaced[unit], ragged[unit], unit != usual))
-    for example, readings in doubtful:
-        settle(example, {unit: readings[unit] for unit in ranking}, log)
-    suspect_shift(examples, log)
+        conversions = {unit: _converted_from(unit, example) for unit in _UNITS}
+        ambiguous.append((example, conversions))
+        for unit, spans in conversions.items():
+            misplaced[unit] += spans.count(None)
+            ragged[unit] += sum(raggedness(span, example.text) for span in spans if span and not span.quote)
+
+    ranking = sorted(_UNITS, key=lambda unit: (misplaced[unit], ragged[unit], unit != usual_unit))
+    for example, conversions in ambiguous:
+        _apply_best_unit(example, conversions, ranking, findings)
+    _report_shifted_offsets(examples, findings)
 
 
-def suspect_shift(examples: Sequence[Example], log: Log) -> None:
-    """Spans without their text cannot be verified, but a text edited later leaves many cutting words."""
-    bare = [(example, mark) for example in examples for mark in example.marks if mark.quote is None]
-    cutting = [(example, mark) for example, mark in bare if cut_words(mark, example.text)]
-    if len(cutting) > max(2, SUSPECT_SHARE * len(bare)):
-        example, mark = cutting[0]
-        message = (
-            f"{len(cutting):,} of {len(bare):,} spans start or end inside a word, as "
-            f"{example.describe(mark)} does; was the text changed after it was annotated?"
-        )
-        log.problems.append(example.source.problem("shifted-offsets", message))
-
-
-def settle(example: Example, readings: dict[str, list[Mark | None]], log: Log) -> None:
-    """`readings` are in the order that the whole file suggests."""
-
-    def faults(unit: str) -> tuple[int, int]:
-        marks, text = readings[unit], example.text
-        inexact = sum(mark.quote not in (None, text[mark.start : mark.end]) for mark in marks if mark)
-        return marks.count(None), inexact
-
-    units = sorted(readings, key=lambda unit: (faults(unit), unit != example.unit))
+def _apply_best_unit(
+    example: Example, conversions: _Conversions, ranking: list[str], findings: Findings
+) -> None:
+    """`ranking` is the order of units that the whole file suggests. It breaks ties."""
+    faults = {unit: _faults(spans, example.text) for unit, spans in conversions.items()}
+    units = sorted(ranking, key=lambda unit: (faults[unit], unit != example.unit))
     best = units[0]
-    if readings[best] != example.marks:
-        log.counts[f"tasks with offsets in {best}"] += 1
-    if best != example.unit and any(
-        faults(unit) == faults(best) and readings[unit] != readings[best] for unit in units[1:]
-    ):
-        log.counts["tasks whose unit of offsets was inferred"] += 1
+    if conversions[best] != example.spans:
+        findings.fixes[f"tasks with offsets in {best}"] += 1
+    is_tied = any(faults[unit] == faults[best] and conversions[unit] != conversions[best] for unit in units)
+    if is_tied and best != example.unit:
+        findings.fixes["tasks whose unit of offsets was inferred"] += 1
         message = f"nothing in it proves what its offsets count; read as {best}"
-        log.problems.append(example.source.problem("unverified-offsets", message))
-    # Spans that a script imported and spans that were drawn may differ within one task.
-    for at, mark in enumerate(example.marks):
-        placed = next(filter(None, (readings[unit][at] for unit in units)), None)
-        if placed is None:
-            raise refusal(example, mark)
-        example.marks[at] = placed
+        findings.problems.append(example.location.problem("unverified-offsets", message))
+
+    # Each span takes the first unit that works, as imported and hand-drawn spans may differ within one task.
+    for number, span in enumerate(example.spans):
+        candidates = (conversions[unit][number] for unit in units)
+        converted = next(filter(None, candidates), None)
+        if converted is None:
+            raise _mismatch_error(example, span)
+        example.spans[number] = converted
 
 
-def read_in(unit: str, example: Example) -> list[Mark | None]:
-    """Each mark in code points if its offsets count `unit`; None where that cannot be."""
+def _faults(spans: list[CharSpan | None], text: str) -> tuple[int, int]:
+    """How many spans could not be placed, and how many match their quote only apart from white space."""
+    inexact = sum(span.quote not in (None, text[span.start : span.end]) for span in spans if span)
+    return spans.count(None), inexact
+
+
+def _converted_from(unit: str, example: Example) -> list[CharSpan | None]:
     offsets = offsets_in(unit, example.text)
-    marks: list[Mark | None] = []
-    for mark in example.marks:
-        moved = None
-        if 0 <= mark.start <= mark.end <= int(offsets[-1]):
-            start, end = offsets.searchsorted(mark[:2]).tolist()
-            if (offsets[start], offsets[end]) == mark[:2]:  # else it halves a character
-                moved = Mark(start, end, mark.label, mark.quote)
-        marks.append(moved if moved and lands(moved, example.text) else None)
-    return marks
+    return [_converted_span(span, offsets, example.text) for span in example.spans]
 
 
-def lands(mark: Mark, text: str) -> bool:
-    if not 0 <= mark.start <= mark.end <= len(text):
+def _converted_span(span: CharSpan, offsets: Ints, text: str) -> CharSpan | None:
+    if not 0 <= span.start <= span.end <= int(offsets[-1]):
+        return None
+    start, end = offsets.searchsorted((span.start, span.end)).tolist()
+    if offsets[start] != span.start or offsets[end] != span.end:  # it would halve a character
+        return None
+    converted = CharSpan(start, end, span.label, span.quote)
+    return converted if _matches(converted, text) else None
+
+
+def _matches(span: CharSpan, text: str) -> bool:
+    """Whether the span is within the text, and covers its own quote if it has one."""
+    if not span.fits(text):
         return False
-    found = text[mark.start : mark.end]
-    return mark.quote is None or mark.quote == found or squeezed(mark.quote) == squeezed(found)
+    covered = text[span.start : span.end]
+    return (
+        span.quote is None or span.quote == covered or _without_spaces(span.quote) == _without_spaces(covered)
+    )
 
 
-def squeezed(quote: str) -> str:
-    """Label Studio takes a span's text from the page, and writes its line breaks as backslash and n."""
+def _without_spaces(quote: str) -> str:
+    """Label Studio takes a span's text from the page, and writes its line breaks as a backslash and `n`."""
     return "".join(quote.replace("\\n", "").split())
 
 
-def cut_words(mark: Mark, text: str) -> int:
-    return sum(bool(edge and _SPACED_WORD.match(text, edge - 1)) for edge in mark[:2])
-
-
-def raggedness(mark: Mark, text: str) -> int:
-    """How unlike a whole name the span is: it cuts a word, or has a space or a sign at an edge."""
-    start, end = mark[:2]
-    edges = text[start : start + 1], text[end - 1 : end]
-    return 2 * cut_words(mark, text) + sum(edge.isspace() + (not edge.isalnum()) for edge in edges)
-
-
-def refusal(example: Example, mark: Mark) -> DataError:
-    span = f"the {mark.label or 'unlabelled'} span at {excerpt(mark.start)}-{excerpt(mark.end)}"
-    if 0 <= mark.start <= mark.end <= len(example.text):
-        cause = f"is said to be {excerpt(mark.quote)} but is {excerpt(example.text[mark.start : mark.end])}"
+def _mismatch_error(example: Example, span: CharSpan) -> DataError:
+    text = example.text
+    name = f"the {span.label or 'unlabelled'} span at {excerpt(span.start)}-{excerpt(span.end)}"
+    if span.fits(text):
+        cause = f"is said to be {excerpt(span.quote)} but is {excerpt(text[span.start : span.end])}"
     else:
-        cause = f"does not fit the {len(example.text)} characters of {excerpt(example.text, 40)}"
-    return example.source.error(f"{span} {cause}; mend it, or export again with the text that was annotated")
+        cause = f"does not fit the {len(text)} characters of {excerpt(text, limit=40)}"
+    return example.location.error(f"{name} {cause}; fix it, or export again with the text that was annotated")
+
+
+def _report_shifted_offsets(examples: Sequence[Example], findings: Findings) -> None:
+    """Spans without a quote cannot be verified, but after an edit of the text many would split words."""
+    unquoted = [(example, span) for example in examples for span in example.spans if span.quote is None]
+    splitting = [(example, span) for example, span in unquoted if _edges_inside_words(span, example.text)]
+    if len(splitting) > max(_HARMLESS_SPANS, _HARMLESS_SHARE * len(unquoted)):
+        example, span = splitting[0]
+        message = (
+            f"{len(splitting):,} of {len(unquoted):,} spans start or end inside a word, as "
+            f"{example.describe(span)} does; was the text changed after it was annotated?"
+        )
+        findings.problems.append(example.location.problem("shifted-offsets", message))
+
+
+def _edges_inside_words(span: CharSpan, text: str) -> int:
+    return sum(1 for edge in (span.start, span.end) if edge > 0 and _INSIDE_WORD.match(text, edge - 1))
+
+
+def raggedness(span: CharSpan, text: str) -> int:
+    """How unlike a whole name the span is. At each edge, a split word or a space counts 2, and a mark 1."""
+    score = 2 * _edges_inside_words(span, text)
+    for character in (text[span.start : span.start + 1], text[span.end - 1 : span.end]):
+        if character.isspace():
+            score += 2
+        elif not character.isalnum():
+            score += 1
+    return score
