@@ -99,7 +99,7 @@ class Tagging:
         return self.spans.only(is_legal)
 
     def _strict_iob1_spans(self, is_legal: Bools) -> Spans:
-        """seqeval skips a stray B and keeps the rest of its span. It drops a lone B before another type's B."""
+        """seqeval skips a stray B and keeps the rest. It drops a lone B before another type's B."""
         starts, ends, types, names = self.spans
         is_lone_begin = self._last_roles == BEGIN
         is_kept = is_legal | (self._last_roles == INSIDE)

@@ -1,6 +1,7 @@
-"""Cuts a document of any length into passages of bounded size, each of which is then tagged alone.
+"""Splits a document of any length into passages of bounded size, each of which is then tagged alone.
 
-Sizes leave out white space and accents, so the cuts fall between the same words however the text was saved.
+Sizes do not count white space and combining accents, so a text is split between the same words however it
+was saved.
 """
 
 import re
@@ -9,62 +10,88 @@ from collections.abc import Iterable, Iterator
 from nerwin.data.arrays import code_points
 from nerwin.tokenize.characters import IS_NON_SPACE
 
-SHORTEST_PASSAGE, LONGEST_PASSAGE = 10_000, 15_000
-_MOST_HELD = 1 << 20  # characters of any kind: text that is nearly all white space is cut too
+SHORTEST_PASSAGE = 10_000
+LONGEST_PASSAGE = 15_000
+_MOST_HELD = 1 << 20  # characters of any kind, so that text that is nearly all white space is split too
+_FIRST_WINDOW = LONGEST_PASSAGE * 3 // 2  # characters; enough to hold a passage of ordinary text
 
-_COUNTED = IS_NON_SPACE.copy()
-_COUNTED[0x300:0x370] = False
-_BLANK_LINES = (re.compile(r"\n[^\S\n]*+\n\s*+"), re.compile(r"\r[^\S\r]*+\r\s*+"))
+_COMBINING_ACCENTS = slice(0x300, 0x370)
+_IS_COUNTED = IS_NON_SPACE.copy()
+_IS_COUNTED[_COMBINING_ACCENTS] = False
+
 _CLOSERS = r"""["'“”‘’»)\]」』）]{0,3}+"""
-_SURE_STOP = re.compile(
-    # A word of six letters is hardly an abbreviation.
-    rf"[.!?。！？।](?:(?<=[^\W\d_À-ɏ]{{6}}[.!?]){_CLOSERS}\s++|(?<![.!?])[」』）]?+\s*+)"
+_SURE_STOP = (
+    r"[.!?。！？।](?:"
+    rf"(?<=[^\W\d_À-ɏ]{{6}}[.!?]){_CLOSERS}\s++"  # after six letters, which are rarely an abbreviation
+    r"|(?<![.!?])[」』）]?+\s*+"  # a stop that is never part of an abbreviation
+    r")"
 )
-_PLACES = (
-    _SURE_STOP,
-    re.compile(rf"[.!?](?<=[a-z]{{4}}.){_CLOSERS}\s++"),
-    re.compile(r"[\r\n]\s*+"),
+# Where a passage may end, best first.
+_PASSAGE_ENDS = (
+    re.compile(r"\n[^\S\n]*+\n\s*+"),  # a blank line
+    re.compile(r"\r[^\S\r]*+\r\s*+"),
+    re.compile(_SURE_STOP),
+    re.compile(rf"[.!?](?<=[a-z]{{4}}.){_CLOSERS}\s++"),  # a stop after four lower-case letters
+    re.compile(r"[\r\n]\s*+"),  # a line end
     re.compile(r"\s++"),
 )
 
 
-def split_passages(pieces: Iterable[str]) -> Iterator[str]:
-    """Passages that join back to the pieces. An empty piece after a line end also ends a passage."""
+def split_passages(chunks: Iterable[str]) -> Iterator[str]:
+    """Regroups chunks of text into passages, whatever the sizes of the chunks.
+
+    An empty chunk says that the input has paused. After a line end, that also ends a passage.
+    """
     held: list[str] = []
-    size, needed = 0, LONGEST_PASSAGE
-    for piece in pieces:
-        held.append(piece)
-        size += len(piece)
-        if size > needed or not piece:
-            text, start = "".join(held), 0
-            while (end := _passage_end(text, start)) <= len(text):
-                yield text[start:end]
-                start = end
-            needed = end - start - 1
-            if not piece and text.endswith(("\n", "\r"), start):
-                yield text[start:]
-                start = len(text)
-                needed = LONGEST_PASSAGE
-            held, size = [text[start:]], len(text) - start
+    size = 0
+    needed = LONGEST_PASSAGE  # no passage can end until more than this is held
+    for chunk in chunks:
+        held.append(chunk)
+        size += len(chunk)
+        is_pause = not chunk
+        if size <= needed and not is_pause:
+            continue
+        text = "".join(held)
+        start = 0
+        end = _passage_end(text, start)
+        while end <= len(text):
+            yield text[start:end]
+            start = end
+            end = _passage_end(text, start)
+        rest = text[start:]
+        needed = end - start - 1
+        if is_pause and rest.endswith(("\n", "\r")):
+            yield rest
+            rest = ""
+            needed = LONGEST_PASSAGE
+        held = [rest]
+        size = len(rest)
     if size:
         yield "".join(held)
 
 
 def _passage_end(text: str, start: int) -> int:
-    """Where the passage from `start` ends. If more text is needed to tell: how long it must be at least."""
-    reach = LONGEST_PASSAGE * 3 // 2
+    """Where the passage from `start` ends.
+
+    If the text is too short to tell, the result is past its end: the least length that it must have.
+    """
+    window_size = _FIRST_WINDOW
     while True:
-        window = text[start : start + reach]
-        counted = _COUNTED.take(code_points(window), mode="clip").nonzero()[0]
+        window = text[start : start + window_size]
+        counted = _IS_COUNTED.take(code_points(window), mode="clip").nonzero()[0]
         if len(counted) > LONGEST_PASSAGE:
             break
-        if len(window) < reach:
-            return min(len(text) + LONGEST_PASSAGE + 1 - len(counted), start + _MOST_HELD)
-        if reach == _MOST_HELD:
-            return start + reach
-        reach = min(2 * reach, _MOST_HELD)
-    low, high = start + int(counted[SHORTEST_PASSAGE]), start + int(counted[LONGEST_PASSAGE])
-    for place in (*_BLANK_LINES, *_PLACES):
-        if found := place.search(text, low, high):
-            return found.end()
-    return high
+        if len(window) < window_size:
+            missing = LONGEST_PASSAGE + 1 - len(counted)
+            return min(len(text) + missing, start + _MOST_HELD)
+        if window_size == _MOST_HELD:
+            return start + window_size
+        window_size = min(2 * window_size, _MOST_HELD)
+
+    earliest = start + int(counted[SHORTEST_PASSAGE])
+    latest = start + int(counted[LONGEST_PASSAGE])
+    for pattern in _PASSAGE_ENDS:
+        match = pattern.search(text, earliest, latest)
+        if match:
+            return match.end()
+    return latest

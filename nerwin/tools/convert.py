@@ -20,21 +20,21 @@ from nerwin.tokenize.learning import learn_tokenizer, split_words
 from nerwin.tokenize.rules import TokenizerOptions
 
 DOCUMENT_START = "-DOCSTART-"
-LINES_A_PIECE = 4096
+_LINES_PER_BATCH = 4096
 _NOT_FOR_COLUMNS = re.compile(f"[\0\t\n\r\ud800-\udfff]|{DOCUMENT_START}|^{SENTENCE_END}$")
 
 
 def converted(corpus: Corpus, kind: str, scheme: str = "iob2") -> Iterator[bytes]:
-    """The output, in pieces. What the format cannot hold is refused before the first."""
+    """The output, in batches. Anything that the format cannot hold is refused before the first."""
     if kind == "conll":
         if corpus.texts is not None:
             corpus = _with_learned_splits(corpus)
-        refuse_unwritable(corpus, scheme)
+        _refuse_unwritable(corpus, scheme)
         yield column_text(corpus, scheme).encode()
         return
     lines = task_lines(corpus, kind)
-    while piece := "".join(islice(lines, LINES_A_PIECE)):
-        yield encode_json(piece)
+    while batch := "".join(islice(lines, _LINES_PER_BATCH)):
+        yield encode_json(batch)
 
 
 def _with_learned_splits(corpus: Corpus) -> Corpus:
@@ -46,20 +46,24 @@ def _with_learned_splits(corpus: Corpus) -> Corpus:
 
 def column_text(corpus: Corpus, scheme: str) -> str:
     tokens = corpus.tokens
-    pieces = column_pieces(tokens.words(), tokens, corpus.spans, scheme)
+    parts = column_pieces(tokens.words(), tokens, corpus.spans, scheme)
     if len(corpus.files) > 1:
-        for first in np.unique(tokens.sentence_bounds[tokens.document_bounds])[:-1].tolist():
-            pieces[2 * first] = f"{DOCUMENT_START}\tO\n\n{pieces[2 * first]}"
-    return "".join(pieces)
+        document_bounds = np.unique(tokens.sentence_bounds[tokens.document_bounds])  # without empty documents
+        for first_token in document_bounds[:-1].tolist():
+            word = 2 * first_token  # each token has two parts: its word, and the rest of its line
+            parts[word] = f"{DOCUMENT_START}\tO\n\n{parts[word]}"
+    return "".join(parts)
 
 
-def refuse_unwritable(corpus: Corpus, scheme: str) -> None:
+def _refuse_unwritable(corpus: Corpus, scheme: str) -> None:
     words = corpus.tokens.vocab.words
     unfit = [number for number, word in enumerate(words) if _NOT_FOR_COLUMNS.search(word)]
-    if len(positions := np.flatnonzero(np.isin(corpus.tokens.ids, unfit))):
-        where, token = next(locations(corpus, positions[:1])), words[corpus.tokens.ids[positions[0]]]
+    positions = np.flatnonzero(np.isin(corpus.tokens.ids, unfit))
+    if len(positions):
+        file, line = next(locations(corpus, positions[:1]))
+        token = words[corpus.tokens.ids[positions[0]]]
         raise DataError(
-            f"{place(*where)}: a column file cannot hold the token {excerpt(token)}; use --to jsonl"
+            f"{place(file, line)}: a column file cannot hold the token {excerpt(token)}; use --to jsonl"
         )
     for name in corpus.spans.names:
         if scheme == "bare" and (name in OUTSIDE_TAGS or has_prefix(name)):
@@ -68,17 +72,17 @@ def refuse_unwritable(corpus: Corpus, scheme: str) -> None:
 
 def merged_spans(corpus: Corpus, scheme: str) -> list[Problem]:
     """The entities that the scheme cannot tell from the one before."""
-    if len(set(SCHEMES[scheme])) > 1:
+    has_several_prefixes = len(set(SCHEMES[scheme])) > 1
+    if has_several_prefixes:
         return []
-    tokens, spans = corpus.tokens, corpus.spans
-    lost = touching(spans, tokens)
-    starts, ends, types = spans.starts[lost], spans.ends[lost], spans.types[lost]
-    return [
-        Problem(
-            "merged",
-            *where,
-            f"{spans.names[kind]} {excerpt(' '.join(tokens.words(start, end)))} is merged with the entity "
-            f"before it: the {scheme} scheme cannot keep them apart",
+    merged = corpus.spans.only(touching(corpus.spans, corpus.tokens))
+    places = locations(corpus, merged.starts)
+    problems = []
+    for (file, line), start, end, number in zip(places, merged.starts, merged.ends, merged.types):
+        text = " ".join(corpus.tokens.words(start, end))
+        message = (
+            f"{merged.names[number]} {excerpt(text)} is merged with the entity before it: "
+            f"the {scheme} scheme cannot keep them apart"
         )
-        for where, start, end, kind in zip(locations(corpus, starts), starts, ends, types)
-    ]
+        problems.append(Problem("merged", file, line, message))
+    return problems
