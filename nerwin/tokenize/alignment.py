@@ -10,9 +10,10 @@ import numpy as np
 
 from nerwin.data.arrays import Bools, Ints, bounds_of, owners, ranges
 from nerwin.data.corpus import Corpus
+from nerwin.data.documents import Documents
 from nerwin.data.tokens import Spans, Tokens
 from nerwin.tokenize.characters import IDEOGRAPH, UNSPACED, shape
-from nerwin.tokenize.passages import split_passages
+from nerwin.tokenize.documents import split_documents
 from nerwin.tokenize.tokenizer import Tokenizer
 
 # A column corpus has a token for every space of its text if at least this share of its tokens are spaces...
@@ -57,10 +58,7 @@ def retokenize(corpus: Corpus, tokenizer: Tokenizer) -> Corpus:
     An entity that is not whole tokens of one sentence cannot be found. It is trained on as the tokens that
     it touches, and `Corpus.gold` counts it as missed.
     """
-    assert corpus.texts is not None
-    passages = [list(split_passages([text])) for text in corpus.texts]
-    texts = [passage for group in passages for passage in group]
-    files = [file for file, group in zip(corpus.files, passages) for _ in group]
+    texts, files = _passages(corpus)
     tokens = tokenizer.tokenize(texts)
     result = replace(Corpus.of(tokens), files=files, texts=texts, fields=corpus.fields)
 
@@ -78,6 +76,19 @@ def retokenize(corpus: Corpus, tokenizer: Tokenizer) -> Corpus:
     result.spans = _within_sentences(touched, tokens)
     result.exact_spans = touched._replace(ends=np.where(can_be_found, touched.ends, touched.starts))
     return result
+
+
+def _passages(corpus: Corpus) -> tuple[list[str], list[str]]:
+    """The text and the file of each passage of the corpus. An empty text has no passage."""
+    assert corpus.texts is not None
+    texts = []
+    files = []
+    for batch in split_documents(Documents(corpus.texts)):
+        for text, owner in zip(batch.documents.texts, batch.owners):
+            if text:
+                texts.append(text)
+                files.append(corpus.files[owner])
+    return texts, files
 
 
 def _within_sentences(spans: Spans, tokens: Tokens) -> Spans:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from nerwin.errors import DataError, excerpt, place
-from nerwin.files import count_line_ends, read_pieces
+from nerwin.io.input_files import count_line_ends, read_chunks
 from nerwin.io.reading import Problem
 
 Json = Mapping[str, Any]
@@ -64,7 +64,7 @@ def read_records(path: str, encoding: str) -> Iterator[JsonRecord]:
 def _read_text(path: str, encoding: str) -> str:
     chunks = []
     size = 0
-    for chunk in read_pieces(path, encoding):
+    for chunk in read_chunks(path, encoding):
         chunks.append(chunk)
         size += len(chunk)
         if size > MAX_CHARACTERS:
