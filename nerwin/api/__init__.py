@@ -54,12 +54,12 @@ def evaluate(
     `against` is another tagger to compare it with. `kind` names the files' format, as `--from` does.
     `strict` leaves out gold entities whose tags are illegal.
     """
-    from nerwin.tools.evaluate import Evaluator, NamedTagger
+    from nerwin.tools.evaluate import Evaluator, NamedModel
 
-    other = None if against is None else NamedTagger("the other model", against)
+    other = None if against is None else NamedModel("the other model", against.model)
     evaluator = Evaluator(encoding, layout or LayoutOptions(), kind, strict, other)
     with as_warnings():
-        evaluation = evaluator.of_model(NamedTagger("the model", tagger), path_list(corpus))
+        evaluation = evaluator.of_model(NamedModel("the model", tagger.model), path_list(corpus))
         _log_notices(evaluation)
     return evaluation
 
@@ -77,9 +77,9 @@ def evaluate_predictions(
 
     `strict` leaves out entities whose tags are illegal, as seqeval's strict mode does.
     """
-    from nerwin.tools.evaluate import Evaluator, NamedTagger
+    from nerwin.tools.evaluate import Evaluator, NamedModel
 
-    other = None if against is None else NamedTagger("the model", against)
+    other = None if against is None else NamedModel("the model", against.model)
     evaluator = Evaluator(encoding, layout or LayoutOptions(), None, strict, other)
     gold_path = None if gold is None else os.fspath(gold)
     with as_warnings():

@@ -23,7 +23,7 @@ from nerwin.io.corpora import KINDS
 if TYPE_CHECKING:
     from nerwin.evaluation.analysis import Evaluation
     from nerwin.model.model import ModelMetadata
-    from nerwin.tools.evaluate import Evaluator, NamedTagger
+    from nerwin.tools.evaluate import Evaluator, NamedModel
 
 _STORED_SPLITS = ("test", "dev", "cross-validated", "held-out")  # in order of preference
 
@@ -81,7 +81,7 @@ def command(
         evaluation = evaluator.of_model(_load(model), [file])
     else:
         named = _load(model)
-        metadata = named.tagger.model.metadata
+        metadata = named.model.metadata
         paths = _configured_files(metadata)
         if not paths:
             _show_stored(metadata, as_json, needs_file=any((strict, errors, html, against)))
@@ -96,12 +96,12 @@ def command(
     _show(evaluation, as_json, errors)
 
 
-def _load(path: str | None) -> "NamedTagger":
+def _load(path: str | None) -> "NamedModel":
     import nerwin
     from nerwin.model.paths import model_path
-    from nerwin.tools.evaluate import NamedTagger
+    from nerwin.tools.evaluate import NamedModel
 
-    return NamedTagger(model_path(path), nerwin.load(path))
+    return NamedModel(model_path(path), nerwin.load(path).model)
 
 
 def _show(evaluation: "Evaluation", as_json: bool, errors: bool) -> None:

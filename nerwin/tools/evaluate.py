@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nerwin.api.tagger import Tagger
 from nerwin.data.corpus import Corpus, join, join_spans
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.data.tokens import Spans
@@ -13,16 +12,19 @@ from nerwin.evaluation.analysis import Evaluation, analyse
 from nerwin.evaluation.results import System
 from nerwin.io.corpora import read_parts
 from nerwin.io.predictions import read_predictions
+from nerwin.model.model import Model
+from nerwin.tagging.pipeline import Pipeline
 from nerwin.tokenize.alignment import fit_to_spans, in_characters, retokenize, without_space_tokens
 from nerwin.tokenize.tokenizer import Tokenizer
 
 
-class NamedTagger(NamedTuple):
+class NamedModel(NamedTuple):
     name: str
-    tagger: Tagger
+    model: Model
 
     def run(self, gold: Corpus) -> System:
-        return System(self.name, self.tagger.predict(gold.tokens).spans, self.tagger.model)
+        tagged = Pipeline(self.model, gold.tokens.vocab).predict(gold.tokens)
+        return System(self.name, tagged.spans, self.model)
 
 
 @dataclass(frozen=True)
@@ -31,21 +33,21 @@ class Evaluator:
     layout: LayoutOptions = field(default_factory=LayoutOptions)
     kind: str | None = None
     strict: bool = False
-    against: NamedTagger | None = None
+    against: NamedModel | None = None
     note: Callable[[str], None] = lambda summary: None  # is told how each file was read
 
-    def of_model(self, model: NamedTagger, paths: Sequence[str]) -> Evaluation:
-        tokenizer = Tokenizer(model.tagger.model.rules)
+    def of_model(self, scored: NamedModel, paths: Sequence[str]) -> Evaluation:
+        tokenizer = Tokenizer(scored.model.rules)
         parts = read_parts(paths, self.encoding, self.layout, self.kind, tokenizer, self.strict)
         for part in parts:
             for summary in part.summaries:
                 self.note(summary)
-        taggers = [model, self.against] if self.against else [model]
-        corpora, spans_by_part = zip(*(_tagged(part.corpus, taggers) for part in parts))
+        models = [scored, self.against] if self.against else [scored]
+        corpora, spans_by_part = zip(*(_tagged(part.corpus, models) for part in parts))
         sizes = [len(corpus.tokens) for corpus in corpora]
         systems = [
-            System(named.name, join_spans(spans, sizes), named.tagger.model)
-            for named, spans in zip(taggers, zip(*spans_by_part))
+            System(named.name, join_spans(spans, sizes), named.model)
+            for named, spans in zip(models, zip(*spans_by_part))
         ]
         other = systems[1] if self.against else None
         return analyse(join(corpora), systems[0], other)
@@ -62,13 +64,13 @@ class Evaluator:
         return analyse(gold, System(path, predicted), other, notices)
 
 
-def _tagged(gold: Corpus, taggers: Sequence[NamedTagger]) -> tuple[Corpus, list[Spans]]:
-    """The gold data and each tagger's entities, on common tokens. Raw text is tagged as `tag` does it."""
+def _tagged(gold: Corpus, models: Sequence[NamedModel]) -> tuple[Corpus, list[Spans]]:
+    """The gold data and each model's entities, on common tokens. Raw text is tagged as `tag` does it."""
     gold = without_space_tokens(gold)
     if gold.texts is None:
-        return gold, [named.run(gold).spans for named in taggers]
+        return gold, [named.run(gold).spans for named in models]
     predictions = []
-    for named in taggers:
-        retokenized = retokenize(gold, Tokenizer(named.tagger.model.rules))
+    for named in models:
+        retokenized = retokenize(gold, Tokenizer(named.model.rules))
         predictions.append(in_characters(retokenized, named.run(retokenized).spans))
     return fit_to_spans(gold, predictions)
