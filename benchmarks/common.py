@@ -12,7 +12,7 @@ import crfsuite_peer
 
 import nerwin
 from nerwin.io.corpora import read_corpus
-from nerwin.io.writers.conll import column_pieces
+from nerwin.io.writers.conll import column_strings
 
 ROOT = Path(__file__).resolve().parent.parent
 # The seven corpora, and the preset for the language of each.
@@ -56,7 +56,7 @@ def config(preset):
 
 
 def write_columns(corpus, path, scheme="iobes"):
-    pieces = column_pieces(corpus.tokens.words(), corpus.tokens, corpus.spans, scheme)
+    pieces = column_strings(corpus.tokens.words(), corpus.tokens, corpus.spans, scheme)
     Path(path).write_text("".join(pieces), "utf-8")
     return path
 

@@ -7,7 +7,7 @@ import numpy as np
 from common import write_columns
 
 from nerwin.data.tokens import Spans
-from nerwin.io.writers.conll import column_pieces
+from nerwin.io.writers.conll import column_strings
 
 
 def grown(corpus, size, path):
@@ -18,7 +18,7 @@ def grown(corpus, size, path):
         for copy in range(round(size / len(tokens))):
             changed = (counts < 3) & (rng.random(len(words)) < 0.7 / (copy + 1) ** 0.4)
             spelled = np.where(changed, words + chr(97 + copy % 26) + chr(97 + copy // 26), words)
-            file.write("".join(column_pieces(spelled[tokens.ids].tolist(), tokens, corpus.spans, "iob2")))
+            file.write("".join(column_strings(spelled[tokens.ids].tolist(), tokens, corpus.spans, "iob2")))
     return path
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from nerwin.data.entities import Entity
 from nerwin.io.input_files import with_line_feeds
-from nerwin.io.pages import HUES, Marker
+from nerwin.io.pages import HUES, Highlighter
 from nerwin.terminal import printable
 
 # Styles are inline: a style sheet would affect the whole notebook, and is removed from an untrusted one.
@@ -39,7 +39,7 @@ class Drawing:
         spans = [
             (start, end, type_ids[label], f"{score:.3f}") for start, end, _, label, score in self.entities
         ]
-        highlight = Marker(self.labels, [_entity_style(hue) for hue in HUES], _LABEL_TAG)
+        highlight = Highlighter(self.labels, [_entity_style(hue) for hue in HUES], _LABEL_TAG)
         return _FRAME.format(with_line_feeds(highlight(self.text, spans)))
 
 

@@ -15,7 +15,7 @@ from nerwin.evaluation.report import (
     score_table,
 )
 from nerwin.evaluation.results import Results
-from nerwin.io.pages import Marker, escaped, location, opening
+from nerwin.io.pages import Highlighter, escaped, location, opening
 
 MOST_MISTAKES = 10_000
 _CONFUSION_COLUMNS = 12
@@ -149,7 +149,7 @@ def _curve(title: str, values: list[float]) -> str:
 def _errors_section(results: Results) -> Iterator[str]:
     numbers = {name: number for number, name in enumerate(results.labels)}
     types = {name: name for name in numbers}
-    highlighter = Marker(numbers)
+    highlighter = Highlighter(numbers)
 
     def highlighted(context: str, mentions: list[Mention]) -> str:
         return highlighter(context, [(start, end, numbers[label], "") for start, end, _, label in mentions])

@@ -14,7 +14,7 @@ from nerwin.io.columns.parser import SENTENCE_END
 from nerwin.io.columns.tags import OUTSIDE_TAGS, has_prefix
 from nerwin.io.json_values import encode_json
 from nerwin.io.reading import Problem
-from nerwin.io.writers.conll import column_pieces
+from nerwin.io.writers.conll import column_strings
 from nerwin.io.writers.tasks import task_lines
 from nerwin.tokenize.learning import learn_tokenizer, split_words
 from nerwin.tokenize.rules import TokenizerOptions
@@ -46,7 +46,7 @@ def _with_learned_splits(corpus: Corpus) -> Corpus:
 
 def column_text(corpus: Corpus, scheme: str) -> str:
     tokens = corpus.tokens
-    parts = column_pieces(tokens.words(), tokens, corpus.spans, scheme)
+    parts = column_strings(tokens.words(), tokens, corpus.spans, scheme)
     if len(corpus.files) > 1:
         document_bounds = np.unique(tokens.sentence_bounds[tokens.document_bounds])  # without empty documents
         for first_token in document_bounds[:-1].tolist():

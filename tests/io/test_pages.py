@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import nerwin
 from nerwin.evaluation import page
-from nerwin.io.pages import Marker
+from nerwin.io.pages import Highlighter
 
 TEST = ROOT / "data/test.conll"
 MARKUP = "<img/src=x>&amp;\"'</script><!--"
@@ -47,7 +47,7 @@ def browse(tmp_path):
 
 @given(st.text("<>&\"'a;# \nא", min_size=2), st.text("<>&\"'a", min_size=1))
 def test_marked_text_is_the_same_text(text, label):
-    marked = Marker([label])(text, [(1, len(text), 0, "0.5")])
+    marked = Highlighter([label])(text, [(1, len(text), 0, "0.5")])
     assert list(map(html.unescape, re.split("<[^>]*>", marked))) == [text[:1], text[1:], label, "", ""]
 
 

@@ -51,7 +51,7 @@ def opening(title: str, script: str) -> str:
     )
 
 
-class Marker:
+class Highlighter:
     """Turns text into HTML in which each entity has the colour and the name of its type."""
 
     def __init__(

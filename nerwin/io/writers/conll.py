@@ -13,10 +13,10 @@ class ConllWriter(BaseWriter):
         tokens, spans, _ = tagged
         given = documents.given_tokens
         words = tokens.words() if given is None else given.words
-        return Rendered(self.encode("".join(column_pieces(words, tokens, spans))))
+        return Rendered(self.encode("".join(column_strings(words, tokens, spans))))
 
 
-def column_pieces(words: list[str], tokens: Tokens, spans: Spans, scheme: str = "iob2") -> list[str]:
+def column_strings(words: list[str], tokens: Tokens, spans: Spans, scheme: str = "iob2") -> list[str]:
     """Two strings for each token: its word, and the rest of its line."""
     tag_ids, tag_names = tags_of(spans, tokens, scheme)
     within_sentence = [f"\t{name}\n" for name in tag_names]

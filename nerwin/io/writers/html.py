@@ -5,7 +5,7 @@ from itertools import pairwise
 from nerwin.data.documents import Documents, Fields, Origins
 from nerwin.data.tokens import Tagged
 from nerwin.io.input_files import with_line_feeds
-from nerwin.io.pages import Marker, escaped, location, opening
+from nerwin.io.pages import Highlighter, escaped, location, opening
 from nerwin.io.writers import BaseWriter, Rendered
 from nerwin.io.writers.records import records_of
 
@@ -26,7 +26,7 @@ class HtmlWriter(BaseWriter):
         records = records_of(documents, tagged)
         entities = records.entities
         spans = list(zip(entities.starts, entities.ends, entities.types, entities.scores))
-        highlight = Marker(tagged.spans.names)
+        highlight = Highlighter(tagged.spans.names)
         texts = [
             highlight(text, spans[first:last])
             for text, (first, last) in zip(records.texts, pairwise(records.entity_bounds))
