@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from nerwin.errors import excerpt
+from nerwin.io.annotated import DEFAULT_FIELDS
 from nerwin.io.annotated.examples import (
     CharSpan,
     Example,
@@ -20,8 +21,6 @@ from nerwin.io.annotated.text_field import AnnotatedRecord, find_text_key
 
 logger = logging.getLogger(__name__)
 
-# The names in Label Studio's own template for named entities.
-DEFAULT_FIELDS = {"from_name": "label", "to_name": "text", "data_key": "text"}
 
 _UNNAMED_KEY = "$undefined$"  # the data key of tasks that were imported from a plain text file
 # The fields of a JSON-MIN row that are not the task's data.

@@ -9,7 +9,7 @@ from json.encoder import encode_basestring as quote
 
 from nerwin.data.documents import Documents, Fields
 from nerwin.data.tokens import Tagged
-from nerwin.io.annotated.label_studio import DEFAULT_FIELDS
+from nerwin.io.annotated import DEFAULT_FIELDS
 from nerwin.io.json_values import encode_json, members
 from nerwin.io.writers import BaseWriter, Rendered, refuse_overwriting
 from nerwin.io.writers.records import Records, records_of

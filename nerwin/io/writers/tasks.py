@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from nerwin.data.arrays import Ints, owners
 from nerwin.data.corpus import Corpus
 from nerwin.data.tokens import Spans
+from nerwin.io.annotated import DEFAULT_FIELDS
 from nerwin.io.annotated.examples import HINTS, UTF16
-from nerwin.io.annotated.label_studio import DEFAULT_FIELDS
 from nerwin.io.annotated.offsets import COUNTED_DIFFERENTLY, offsets_in
 
 
