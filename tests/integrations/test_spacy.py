@@ -46,8 +46,8 @@ def test_entities_are_the_taggers(nlp, model_path, way):
 
 def test_pipe_tags_a_batch_at_once(nlp, monkeypatch):
     tagger, calls = nlp.get_pipe("nerwin").tagger, []
-    annotate = tagger.annotate
-    monkeypatch.setattr(tagger, "annotate", lambda cut: calls.append(1) or annotate(cut))
+    tag = tagger.session.tag
+    monkeypatch.setattr(tagger.session, "tag", lambda documents: calls.append(1) or tag(documents))
     assert list(map(found, nlp.pipe([TEXT] * 20, batch_size=10))) == [FOUND] * 20
     assert len(calls) == 2
 
