@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -210,8 +211,8 @@ def test_escape_codes_in_text_types_and_file_names_do_not_reach_a_terminal(argum
     Path(f"{code}.conll").write_text(f"{code}\tB-X\nleft\tO\n\nin\tO\nParis\tB-X\n\n" * 9, "utf-8")
     Path(f"{code}.tag").write_text(f"Ada\tB-{code}\nleft\tO\n", "utf-8")
     tagger = nerwin.load()
-    tagger.model.types = [name + code for name in tagger.labels]
-    tagger.save(f"{code}.nerwin")
+    model = replace(tagger.model, types=[name + code for name in tagger.labels])
+    nerwin.Tagger(model).save(f"{code}.nerwin")
     shown = on_terminal(arguments.replace("{}", code))
     assert "\\u001b" in shown
     assert not any(part in shown for part in ("\x1b]", "\x07", "\x9b"))
