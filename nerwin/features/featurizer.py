@@ -1,4 +1,4 @@
-"""What is known of a word from the word alone: rows of the embedding table, and pretrained vectors."""
+"""The features of a word form: rows of the embedding table, and pretrained vectors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,17 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from nerwin.data.arrays import Bools, Floats, Ints
-from nerwin.features.forms import PAIR_MARKS
+from nerwin.features.forms import PAIR_CUES
 from nerwin.features.gazetteer import Gazetteer
 from nerwin.features.hashing import KeyIndex, Keys, combined, salt
 from nerwin.features.spelling import Spelling
 from nerwin.features.subwords import SubwordTable
 
-ABSENT, PADDING, FIRST_FEATURE = range(3)  # rows; an absent or unknown feature adds nothing
-WORD, SHAPE, MARK, CASED_WORD, LENGTH = range(5)  # columns; prefixes and suffixes follow
+# Rows of the embedding table. A feature that is absent or unknown adds nothing.
+ABSENT, PADDING, FIRST_FEATURE = range(3)
+# Columns of a word's features. The prefixes and then the suffixes follow.
+WORD, SHAPE, CUE, CASED_WORD, LENGTH = range(5)
 AFFIX_SIZES = np.array([1, 2, 3, 4])
-_LONG = 12  # characters; longer words count as this long
 FEATURES_PER_WORD = LENGTH + 1 + 2 * len(AFFIX_SIZES)
+
+_LONGEST_LENGTH = 12  # characters; longer words count as this long
+_CASE_CHARACTERS = 2  # the start of a shape tells the word's case: Xx, XX or xx
 _SALTS = np.array([salt(column) for column in range(FEATURES_PER_WORD)])
 
 
@@ -26,29 +30,28 @@ class Features(NamedTuple):
     pretrained: Floats | Ints  # (words, dimensions), whole numbers
 
 
-def feature_keys(spelling: Spelling, caseless: Bools, marks: Ints) -> Keys:
-    """(words, features); 0 where a word has no such feature."""
-    normal, shapes = spelling.normal, spelling.shapes(caseless)
-    word, lengths = normal.whole(), normal.ends - normal.starts
-    case = shapes.hashes(shapes.starts, np.minimum(shapes.starts + 2, shapes.ends))  # Xx, XX, xx...
-    starts, ends, fits = normal.starts[:, None], normal.ends[:, None], lengths[:, None] >= AFFIX_SIZES
-    keys = np.column_stack(
-        [
-            word,
-            shapes.whole(),
-            combined(marks.astype(np.uint64), word * (marks >= PAIR_MARKS)),
-            combined(word, case),
-            combined(np.minimum(lengths, _LONG).astype(np.uint64), case),
-            normal.hashes(starts, np.minimum(starts + AFFIX_SIZES, ends)) * fits,
-            normal.hashes(np.maximum(ends - AFFIX_SIZES, starts), ends) * fits,
-        ]
-    )
+def feature_keys(spelling: Spelling, caseless: Bools, cues: Ints) -> Keys:
+    """The hash of each feature, as (words, features). It is 0 where a word has no such feature."""
+    normal = spelling.normal
+    shapes = spelling.shapes(caseless)
+    word = normal.whole()
+    lengths = normal.ends - normal.starts
+    case = shapes.hashes(shapes.starts, np.minimum(shapes.starts + _CASE_CHARACTERS, shapes.ends))
+    starts = normal.starts[:, None]
+    ends = normal.ends[:, None]
+    affix_fits = lengths[:, None] >= AFFIX_SIZES
+    prefixes = normal.hashes(starts, np.minimum(starts + AFFIX_SIZES, ends)) * affix_fits
+    suffixes = normal.hashes(np.maximum(ends - AFFIX_SIZES, starts), ends) * affix_fits
+    # The next letter is joined with the word. A gazetteer match means the same for every word.
+    cue = combined(cues.astype(np.uint64), word * (cues >= PAIR_CUES))
+    length = combined(np.minimum(lengths, _LONGEST_LENGTH).astype(np.uint64), case)
+    keys = np.column_stack([word, shapes.whole(), cue, combined(word, case), length, prefixes, suffixes])
     return (keys + _SALTS) * (keys != 0)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Featurizer:
-    vocabulary: KeyIndex
+    vocabulary: KeyIndex  # of the features that training has seen
     tables: list[SubwordTable]
     gazetteer: Gazetteer | None
     cased: bool  # whether the corpus used capitals; if not, every form is caseless
@@ -57,20 +60,29 @@ class Featurizer:
     def pretrained_dimensions(self) -> int:
         return sum(table.dimensions for table in self.tables)
 
-    def features(self, words: Sequence[str], caseless: Bools, marks: Ints) -> Features:
+    def features(self, words: Sequence[str], caseless: Bools, cues: Ints) -> Features:
         spelling = Spelling(words)
-        found = self.vocabulary.find(feature_keys(spelling, caseless, marks))
+        return self.look_up(feature_keys(spelling, caseless, cues), spelling, caseless)
+
+    def look_up(self, keys: Keys, spelling: Spelling, caseless: Bools) -> Features:
+        """As `features`, for words whose `feature_keys` are at hand."""
+        found = self.vocabulary.find(keys)
+        rows = np.where(found < 0, ABSENT, found + FIRST_FEATURE)
+        if not self.tables:
+            return Features(rows, np.zeros((len(keys), 0), np.int8))
         parts = [part for table in self.tables for part in table.look_up(spelling, caseless)]
-        pretrained = np.concatenate(parts, axis=1) if parts else np.zeros((len(words), 0), np.int8)
-        return Features(np.where(found < 0, ABSENT, found + FIRST_FEATURE), pretrained)
+        return Features(rows, np.concatenate(parts, axis=1))
 
     def are_never_capitalised(self, words: Sequence[str]) -> Bools:
-        """Whether training met each word in lower case, and never as it is written here."""
-        both, nothing = Spelling([*words, *map(str.lower, words)]), np.zeros(2 * len(words), np.int64)
-        found = self.vocabulary.find(feature_keys(both, nothing > 0, nothing)[:, CASED_WORD]) >= 0
-        return found[len(words) :] & ~found[: len(words)]
+        """Whether training saw each word in lower case, and never as it is written here."""
+        both_ways = Spelling([*words, *map(str.lower, words)])
+        count = 2 * len(words)
+        keys = feature_keys(both_ways, caseless=np.zeros(count, bool), cues=np.zeros(count, np.int64))
+        as_written, in_lower_case = np.split(self.vocabulary.find(keys[:, CASED_WORD]) >= 0, 2)
+        return in_lower_case & ~as_written
 
     def padding(self) -> Features:
+        """The features of the places beyond a sentence's ends."""
         rows = np.full((1, FEATURES_PER_WORD), ABSENT, np.int32)
         rows[0, SHAPE] = PADDING
         return Features(rows, np.zeros((1, self.pretrained_dimensions), np.int8))

@@ -1,11 +1,12 @@
-"""A form is a word as the network meets it: with or without its case, and with its mark.
+"""A form is a word as the network sees it: with or without its case, and with its cue.
 
-In a sentence that is all in one case, `BUSH` and `bush` are the same caseless form. The network learns
-those beside the ordinary forms, so that it can rely on capitals wherever a writer used them. A Headline Like
-This One is read as caseless too; it shows by capitals on words that never had one in training.
+In a sentence that is all in one case, `BUSH` and `bush` are the same caseless form. The network learns these
+beside the ordinary forms, so it can rely on capitals wherever a writer used them. A Headline Like This One is
+read as caseless too. It is recognised by capitals on words that never had one in training.
 
-A mark is a token's place in a listed name. Failing that, where a token is one letter of a script such as
-Chinese, it is the letter that follows: there a pair says what a word says elsewhere.
+A cue is what a token's neighbours add to its word. For a token of a gazetteer match, it is the token's IOBES
+label in that match. For one letter of a script such as Chinese, it is the next letter, because a pair of such
+letters says about as much as a word does in other scripts.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,93 +17,115 @@ from nerwin.data.arrays import Bools, Ints, bounds_of, ranges
 from nerwin.data.tokens import Tokens, Vocab
 from nerwin.features.gazetteer import Gazetteer
 from nerwin.features.hashing import Keys
-from nerwin.features.spelling import HAS_LOWER, HAS_UPPER, STARTS_UPPER, Spelling
+from nerwin.features.spelling import CASE_COMBINATIONS, HAS_LOWER, HAS_UPPER, STARTS_UPPER, Spelling
 
-# A form's number is `mark << MARK_SHIFT | (word + 1) << 1 | caseless`, which leaves 0 for padding.
-MARK_SHIFT = 32
+# A form's number has the caseless flag in bit 0, the word's id plus one in bits 1 to 31, and the cue above.
+# That leaves 0 for padding.
 CASELESS = 1
-PAIR_MARKS = 1 << 24  # plus the next letter's code point
-_MOSTLY = 0.95
+WORD_SHIFT = 1
+CUE_SHIFT = 32
+WITHOUT_CUE = (1 << CUE_SHIFT) - 1
+PAIR_CUES = 1 << 24  # plus the code point of the next letter; gazetteer cues are lower
+
 _BOTH_CASES = HAS_LOWER | HAS_UPPER
 _MAYBE_HEADLINE = _BOTH_CASES | STARTS_UPPER  # and no long word in lower case
-_HEADLINE_SIGNS = 2  # one may well be a name
-_UNASKED = -1
+_ODD_CAPITALS_IN_HEADLINE = 2  # one may well be a name
+_NOT_ASKED = -1
+_MOSTLY_CASELESS = 0.95
+
+# These are indexed by the case flags of a sentence. They give the form's number for the word with id 0.
+_FIRST_WORD = 1 << WORD_SHIFT
+_CASE_FLAGS = np.arange(CASE_COMBINATIONS, dtype=np.int64)
+_OFFSETS_IF_CASED = _FIRST_WORD + CASELESS * (_CASE_FLAGS & _BOTH_CASES != _BOTH_CASES)
+_OFFSETS_IF_CASELESS = np.full(CASE_COMBINATIONS, _FIRST_WORD + CASELESS, np.int64)
+# By the case flags of a word. `We met Rose and Ivy` has capitals on three words in five; a headline has more.
+_HEADLINE_VOTES = np.where(_CASE_FLAGS & STARTS_UPPER, 2, np.where(_CASE_FLAGS & HAS_LOWER, -3, 0))
+
+WordTest = Callable[[Sequence[str]], Bools]
 
 
 class Forms:
-    """The forms of one vocab's words, which may grow between calls."""
+    """Numbers the forms of one vocabulary's words. The vocabulary may grow between calls."""
 
     def __init__(
         self,
         vocab: Vocab,
         cased: bool,
         gazetteer: Gazetteer | None,
-        are_never_capitalised: Callable[[Sequence[str]], Bools] | None = None,
+        are_never_capitalised: WordTest | None = None,
     ) -> None:
         self.vocab = vocab
-        self.cases: Ints = np.zeros(0, np.uint8)
-        self.folded: Keys = np.zeros(0, np.uint64)
-        self.has_marks = gazetteer is not None
-        self._letters: Ints = np.zeros(0, np.uint32)
-        self._cased = cased
+        self.has_cues = gazetteer is not None
+        self._offsets = _OFFSETS_IF_CASED if cased else _OFFSETS_IF_CASELESS
         self._gazetteer = gazetteer
         self._are_never_capitalised = are_never_capitalised if cased else None
-        self._signs: Ints = np.zeros(0, np.int8)  # whether each word is the sign of a headline
+        # Each of these is (words,).
+        self.cases: Ints = np.zeros(0, np.uint8)  # the flags of `Spelling.cases`
+        self.folded: Keys = np.zeros(0, np.uint64)  # the hash of the case-folded word
+        self._lone_letters: Ints = np.zeros(0, np.uint32)
+        self._has_odd_capital: Ints = np.zeros(0, np.int8)  # 1, 0 or _NOT_ASKED
 
     def of(self, tokens: Tokens) -> Ints:
+        """The number of each token's form."""
         if len(self.vocab) > len(self.cases):
-            new = Spelling(self.vocab.words[len(self.cases) :])
-            self.cases = np.concatenate([self.cases, new.cases])
-            self.folded = np.concatenate([self.folded, new.folded.whole()])
-            self._letters = np.concatenate([self._letters, letters := new.lone_letters()])
-            self.has_marks |= bool(letters.any())
-            self._signs = np.concatenate([self._signs, np.int8(_UNASKED) * (new.cases & STARTS_UPPER > 0)])
+            self._add_new_words()
         bounds = tokens.sentence_bounds
-        cases = np.bitwise_or.reduceat(self.cases.take(tokens.ids), bounds[:-1])
-        added = (_ADDED_IF_CASED if self._cased else _ADDED_IF_NOT).take(cases)
-        if self._are_never_capitalised and len(maybe := (cases == _MAYBE_HEADLINE).nonzero()[0]):
-            added[maybe] |= self._are_headlines(tokens, maybe, self._are_never_capitalised)
-        forms = added.repeat(bounds[1:] - bounds[:-1])
-        forms += tokens.ids << 1
-        if self.has_marks:
-            forms |= self._marks(tokens) << MARK_SHIFT
+        sentence_cases = np.bitwise_or.reduceat(self.cases.take(tokens.ids), bounds[:-1])
+        offsets = self._offsets.take(sentence_cases)
+        if self._are_never_capitalised:
+            candidates = (sentence_cases == _MAYBE_HEADLINE).nonzero()[0]
+            if len(candidates):
+                offsets[candidates] |= self._are_headlines(tokens, candidates, self._are_never_capitalised)
+        forms = offsets.repeat(bounds[1:] - bounds[:-1])
+        forms += tokens.ids << WORD_SHIFT
+        if self.has_cues:
+            forms |= self._cues(tokens) << CUE_SHIFT
         return forms
 
-    def _are_headlines(self, tokens: Tokens, sentences: Ints, ask: Callable[[Sequence[str]], Bools]) -> Bools:
-        starts, ends = tokens.sentence_bounds[sentences], tokens.sentence_bounds[sentences + 1]
-        ids = tokens.ids.take(ranges(starts, ends))
-        if new := list({*ids[self._signs.take(ids) == _UNASKED].tolist()}):
-            self._signs[new] = ask(list(map(self.vocab.words.__getitem__, new)))
-        signs, firsts = self._signs.take(ids), bounds_of(ends - starts)[:-1]
-        signs[firsts] = 0
-        has_signs = np.add.reduceat(signs, firsts, dtype=np.intp) >= _HEADLINE_SIGNS
-        return has_signs & (np.add.reduceat(_CAPITAL_VOTES.take(self.cases.take(ids)), firsts) > 0)
-
-    def _marks(self, tokens: Tokens) -> Ints:
-        letters = self._letters.take(tokens.ids).astype(np.int64)
-        following = np.roll(letters, -1)
-        following[tokens.sentence_bounds[1:] - 1] = 0
-        marks = np.where(letters * following > 0, PAIR_MARKS + following, 0)
-        if self._gazetteer:
-            listed = self._gazetteer.marks(self.folded.take(tokens.ids), tokens.sentence_bounds)
-            marks = np.where(listed > 0, listed, marks)
-        return marks
-
     def parts(self, forms: Ints) -> tuple[list[str], Bools, Ints]:
-        """The word of each form, whether it is caseless, and its mark."""
-        ids = ((forms & ((1 << MARK_SHIFT) - 1)) >> 1) - 1
+        """The word of each form, whether it is caseless, and its cue."""
+        ids = ((forms & WITHOUT_CUE) >> WORD_SHIFT) - 1
         words = list(map(self.vocab.words.__getitem__, ids.tolist()))
-        return words, (forms & CASELESS).astype(bool), forms >> MARK_SHIFT
+        return words, (forms & CASELESS).astype(bool), forms >> CUE_SHIFT
+
+    def _add_new_words(self) -> None:
+        spelling = Spelling(self.vocab.words[len(self.cases) :])
+        letters = spelling.lone_letters()
+        odd_capitals = np.int8(_NOT_ASKED) * (spelling.cases & STARTS_UPPER > 0)
+        self.cases = np.concatenate([self.cases, spelling.cases])
+        self.folded = np.concatenate([self.folded, spelling.folded.whole()])
+        self._lone_letters = np.concatenate([self._lone_letters, letters])
+        self._has_odd_capital = np.concatenate([self._has_odd_capital, odd_capitals])
+        self.has_cues |= bool(letters.any())
+
+    def _are_headlines(self, tokens: Tokens, sentences: Ints, are_never_capitalised: WordTest) -> Bools:
+        starts = tokens.sentence_bounds[sentences]
+        ends = tokens.sentence_bounds[sentences + 1]
+        ids = tokens.ids.take(ranges(starts, ends))
+        not_asked = list(set(ids[self._has_odd_capital.take(ids) == _NOT_ASKED].tolist()))
+        if not_asked:
+            self._has_odd_capital[not_asked] = are_never_capitalised(
+                [self.vocab.words[at] for at in not_asked]
+            )
+        firsts = bounds_of(ends - starts)[:-1]
+        odd_capitals = self._has_odd_capital.take(ids)
+        odd_capitals[firsts] = 0
+        has_odd_capitals = np.add.reduceat(odd_capitals, firsts, dtype=np.intp) >= _ODD_CAPITALS_IN_HEADLINE
+        votes = np.add.reduceat(_HEADLINE_VOTES.take(self.cases.take(ids)), firsts)
+        return has_odd_capitals & (votes > 0)
+
+    def _cues(self, tokens: Tokens) -> Ints:
+        letters = self._lone_letters.take(tokens.ids).astype(np.int64)
+        next_letters = np.roll(letters, -1)
+        next_letters[tokens.sentence_bounds[1:] - 1] = 0
+        cues = np.where((letters > 0) & (next_letters > 0), PAIR_CUES + next_letters, 0)
+        if self._gazetteer:
+            matches = self._gazetteer.match_labels(self.folded.take(tokens.ids), tokens.sentence_bounds)
+            cues = np.where(matches > 0, matches, cues)
+        return cues
 
 
 def uses_case(tokens: Tokens) -> bool:
     """Whether enough of a corpus has both cases to learn what capitals mean."""
-    is_caseless = Forms(tokens.vocab, True, None).of(tokens) & CASELESS
-    return bool(is_caseless.mean() < _MOSTLY)
-
-
-# By the cases in a sentence: what its forms add to twice their word's number.
-_ADDED_IF_CASED = np.array([2 + (cases & _BOTH_CASES != _BOTH_CASES) for cases in range(16)], np.int64)
-_ADDED_IF_NOT = np.full(16, 2 + CASELESS, np.int64)
-# By a word's cases. In `We met Rose and Ivy`, three words in five have a capital; a headline has more.
-_CAPITAL_VOTES = np.array([2 if cases & STARTS_UPPER else -3 * (cases & HAS_LOWER) for cases in range(16)])
+    is_caseless = Forms(tokens.vocab, cased=True, gazetteer=None).of(tokens) & CASELESS
+    return bool(is_caseless.mean() < _MOSTLY_CASELESS)

@@ -1,6 +1,6 @@
 """Finds listed names in text, whatever their case."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,60 +12,65 @@ from nerwin.features.hashing import KeyIndex, Keys, combined
 from nerwin.features.spelling import Spelling
 
 LONGEST_NAME = 30  # tokens
-_GOES_ON = -1  # the start of a name, but no name itself
+_PREFIX_ONLY = -1  # the start of a name that is no name itself
+_LIST_SEPARATOR = "|"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Gazetteer:
-    index: KeyIndex  # every name, and every start of one
-    kinds: Ints  # for each key, its place in `lists` or _GOES_ON
+    index: KeyIndex  # the hash of every name, and of every prefix of one
+    kinds: Ints  # for each key, its place in `lists`, or _PREFIX_ONLY
     lists: list[str]  # a name on several lists is of a kind of its own, such as `LOC|PER`
     discarded_matches_block: bool = False  # as in format 1, where they also displace later matches
 
     @classmethod
     def build(cls, names: Mapping[str, Tokens], base: "Gazetteer | None" = None) -> "Gazetteer":
         """Each document of `names` is a name. The entries of `base` stay, and keep their kinds' numbers."""
-        lists = list(base.lists) if base else []
-        entries: dict[int, set[str]] = {}
-        if base:
-            for key, kind in zip(base.index.keys.tolist(), base.kinds.tolist()):
-                entries[key] = set() if kind == _GOES_ON else set(lists[kind].split("|"))
+        lists_of_key = base._lists_of_keys() if base else {}
         for label, tokens in names.items():
-            bounds = tokens.sentence_bounds[tokens.document_bounds]
-            words = Spelling(tokens.vocab.words).folded.whole()[tokens.ids]
-            at, ends, keys = bounds[:-1], bounds[1:], np.zeros(len(bounds) - 1, np.uint64)
-            ends = np.where(ends - at > LONGEST_NAME, at, ends)  # such a name could never be found
-            while (going := at < ends).any():
-                at, ends, keys = at[going], ends[going], keys[going]
-                at, keys = at + 1, combined(keys, words[at])
-                for key, is_whole in zip(keys.tolist(), (at == ends).tolist()):
-                    entries.setdefault(key, set()).update([label] * is_whole)
-        ordered = sorted(entries)
-        kinds = ["|".join(sorted(entries[key])) for key in ordered]
+            for key, is_whole_name in _prefix_keys(tokens):
+                own_lists = lists_of_key.setdefault(key, set())
+                if is_whole_name:
+                    own_lists.add(label)
+        keys = sorted(lists_of_key)
+        kinds = [_LIST_SEPARATOR.join(sorted(lists_of_key[key])) for key in keys]
+        lists = list(base.lists) if base else []
         lists += sorted({*names, *kinds} - {"", *lists})
-        numbers = {"": _GOES_ON} | {kind: number for number, kind in enumerate(lists)}
+        numbers = {"": _PREFIX_ONLY} | {kind: number for number, kind in enumerate(lists)}
         return cls(
-            KeyIndex(np.array(ordered, np.uint64)), np.array([numbers[k] for k in kinds], np.int32), lists
+            KeyIndex(np.array(keys, np.uint64)), np.array([numbers[kind] for kind in kinds], np.int32), lists
         )
 
-    def marks(self, words: Keys, sentence_bounds: Ints) -> Ints:
-        """A label for each token, with `lists` as the types. The leftmost name wins, then the longest."""
-        ends, kinds = np.zeros((2, len(words)), np.intp)
-        limits = sentence_bounds[1:].repeat(np.diff(sentence_bounds))
-        starts, keys = np.arange(len(words)), words
+    def match_labels(self, words: Keys, sentence_bounds: Ints) -> Ints:
+        """Each token's IOBES label, with `lists` as the types. The leftmost name wins, then the longest."""
+        # For each token, the longest name that starts there.
+        ends = np.zeros(len(words), np.intp)
+        kinds = np.zeros(len(words), np.intp)
+        sentence_ends = sentence_bounds[1:].repeat(np.diff(sentence_bounds))
+        starts = np.arange(len(words))
+        keys = words
         for length in range(1, LONGEST_NAME + 1):
             found = self.index.find(keys)
-            starts, keys, kind = starts[found >= 0], keys[found >= 0], self.kinds[found[found >= 0]]
-            whole = starts[kind != _GOES_ON]
-            ends[whole], kinds[whole] = whole + length, kind[kind != _GOES_ON]
-            has_room = starts + length < limits[starts]
-            starts = starts[has_room]
+            is_known = found >= 0
+            starts = starts[is_known]
+            found_kinds = self.kinds[found[is_known]]
+            is_name = found_kinds != _PREFIX_ONLY
+            ends[starts[is_name]] = starts[is_name] + length
+            kinds[starts[is_name]] = found_kinds[is_name]
+            has_next_word = starts + length < sentence_ends[starts]
+            starts = starts[has_next_word]
             if not len(starts):
                 break
-            keys = combined(keys[has_room], words[starts + length])
+            keys = combined(keys[is_known][has_next_word], words[starts + length])
         starts = ends.nonzero()[0]
         starts = starts[self._are_kept(starts, ends[starts])]
         return LabelSet.encode(Spans(starts, ends[starts], kinds[starts], self.lists), len(words))
+
+    def _lists_of_keys(self) -> dict[int, set[str]]:
+        return {
+            key: set() if kind == _PREFIX_ONLY else set(self.lists[kind].split(_LIST_SEPARATOR))
+            for key, kind in zip(self.index.keys.tolist(), self.kinds.tolist())
+        }
 
     def _are_kept(self, starts: Ints, ends: Ints) -> Bools:
         """For matches in order of their starts, whether each overlaps no earlier match that is kept."""
@@ -81,3 +86,19 @@ class Gazetteer:
                 kept[match] = True
                 end_of_last_kept = ends[match]
         return kept
+
+
+def _prefix_keys(names: Tokens) -> Iterator[tuple[int, bool]]:
+    """The key of every prefix of every name, and whether that prefix is the whole name."""
+    bounds = names.sentence_bounds[names.document_bounds]
+    words = Spelling(names.vocab.words).folded.whole()[names.ids]
+    can_be_found = np.diff(bounds) <= LONGEST_NAME
+    positions = bounds[:-1][can_be_found]
+    ends = bounds[1:][can_be_found]
+    keys = np.zeros(len(positions), np.uint64)
+    while (positions < ends).any():
+        has_more = positions < ends
+        keys = combined(keys[has_more], words[positions[has_more]])
+        positions = positions[has_more] + 1
+        ends = ends[has_more]
+        yield from zip(keys.tolist(), (positions == ends).tolist())

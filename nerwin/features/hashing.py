@@ -16,7 +16,7 @@ Keys = NDArray[np.uint64]
 BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(BASE, -1, 2**64)
 _SALT = 0xD1B54A32D192ED03
-_MOST_ALIKE = 1000  # keys with the same top bits; chance gives about ten
+_LARGEST_BUCKET = 1000  # keys with the same top bits; chance gives about ten
 SEPARATOR = "\n"
 
 
@@ -68,32 +68,36 @@ def _first_powers(base: int, bits: int) -> Keys:
 
 
 class KeyIndex:
-    """Finds keys in a sorted array. Hashes spread evenly, so their top bits say where to look."""
+    """Finds keys in a sorted array. Hashes spread evenly, so their top bits select a small bucket."""
 
     def __init__(self, keys: Keys) -> None:
         self.keys = keys
         bits = len(keys).bit_length() + 1
         self._shift = np.uint64(64 - bits)
         sizes = np.bincount((keys >> self._shift).view(np.int64), minlength=1 << bits)
-        self._first = bounds_of(sizes).astype(np.int32)
-        self._stopped = np.append(keys, np.uint64(2**64 - 1))
+        self._bucket_starts = bounds_of(sizes).astype(np.int32)
+        self._keys_and_sentinel = np.append(keys, np.uint64(2**64 - 1))
 
     def __len__(self) -> int:
         return len(self.keys)
 
     def is_sound(self) -> bool:
         """Whether the keys are in order and spread as hashes are, without which `find` is wrong or slow."""
-        return bool((self.keys[:-1] < self.keys[1:]).all() and np.diff(self._first).max() <= _MOST_ALIKE)
+        return bool(
+            (self.keys[:-1] < self.keys[1:]).all() and np.diff(self._bucket_starts).max() <= _LARGEST_BUCKET
+        )
 
     def find(self, wanted: Keys) -> Ints:
-        """The position of each key, or -1."""
+        """The position of each key, or -1. All keys step through their buckets together."""
         flat = wanted.ravel()
-        at = self._first.take((flat >> self._shift).view(np.int64))
-        there = self._stopped.take(at)
-        behind = (there < flat).nonzero()[0]
+        positions = self._bucket_starts.take((flat >> self._shift).view(np.int64))
+        reached = self._keys_and_sentinel.take(positions)
+        behind = (reached < flat).nonzero()[0]
         while len(behind):
-            at[behind] = further = at.take(behind) + 1
-            there[behind] = next_keys = self._stopped.take(further)
+            next_positions = positions.take(behind) + 1
+            next_keys = self._keys_and_sentinel.take(next_positions)
+            positions[behind] = next_positions
+            reached[behind] = next_keys
             behind = behind.compress(next_keys < flat.take(behind))
-        found = (there == flat) & (at < len(self.keys))
-        return ((at + 1) * found - 1).reshape(wanted.shape)
+        is_found = (reached == flat) & (positions < len(self.keys))
+        return ((positions + 1) * is_found - 1).reshape(wanted.shape)

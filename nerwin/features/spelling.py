@@ -1,5 +1,6 @@
-"""The views of a word that features are cut from: as written, case-folded, and its shape."""
+"""The views of a word that features are taken from: as written, case-folded, and its shape."""
 
+import sys
 import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
@@ -10,7 +11,12 @@ from nerwin.data.arrays import Bools, Ints, code_points
 from nerwin.features.hashing import SEPARATOR, Strings, joined
 
 LONGEST_WORD = 64  # characters; a longer word is known by its two ends
-HAS_LOWER, HAS_UPPER, STARTS_UPPER, LONG_LOWER = 1, 2, 4, 8
+# The case flags of a word.
+HAS_LOWER = 1
+HAS_UPPER = 2
+STARTS_UPPER = 4
+LONG_LOWER = 8  # a word in lower case that a headline would capitalise
+CASE_COMBINATIONS = 16
 _LONGEST_UNTITLED = 4  # letters: a headline may leave `with` in lower case, but no longer word
 
 _PLAIN = {
@@ -42,7 +48,9 @@ class _CharacterMap:
 
     def __init__(self, function: Callable[[str], str]) -> None:
         self._function = function
-        self._known = np.zeros(0x110000, np.uint32)  # the result plus one; untouched pages cost nothing
+        self._known = np.zeros(
+            sys.maxunicode + 1, np.uint32
+        )  # the result plus one; untouched pages cost nothing
 
     def __call__(self, codes: Ints) -> Ints:
         mapped = self._known.take(codes)
@@ -63,7 +71,11 @@ def _shape(character: str) -> str:
     category = unicodedata.category(character)
     if category[0] == "L":
         return {"Lu": "X", "Lt": "X", "Ll": "x"}.get(category, "o")
-    return {"N": "d", "M": _DROPPED}.get(category[0], "☺" if category == "So" else character)
+    if category[0] == "N":
+        return "d"
+    if category[0] == "M":
+        return _DROPPED
+    return "☺" if category == "So" else character
 
 
 def _unaccented(character: str) -> str:
@@ -123,7 +135,8 @@ class Spelling:
         codes = _shape_codes(self._written_codes)
         starts = np.append(0, (codes[:-1] == ord(SEPARATOR)).nonzero()[0] + 1)
         letters = (codes == ord("x")) * np.uint8(HAS_LOWER) | (codes == ord("X")) * np.uint8(HAS_UPPER)
-        cases, firsts = np.bitwise_or.reduceat(letters, starts), letters[starts]
+        cases = np.bitwise_or.reduceat(letters, starts)
+        firsts = letters[starts]
         cases[firsts == HAS_UPPER] |= STARTS_UPPER
         written = self.written
         cases[(firsts == HAS_LOWER) & (written.ends - written.starts > _LONGEST_UNTITLED)] |= LONG_LOWER
@@ -143,7 +156,8 @@ class Spelling:
         is_end = codes == ord(SEPARATOR)
         if caseless.any():
             has_case = (codes == ord("X")) | (codes == ord("x"))
-            codes[has_case & caseless.take(np.add.accumulate(is_end, dtype=np.intp) - is_end)] = ord("a")
+            words = np.add.accumulate(is_end, dtype=np.intp) - is_end
+            codes[has_case & caseless.take(words)] = ord("a")
         kept = np.ones(len(codes), bool)
         kept[2:] = (codes[2:] != codes[1:-1]) | (codes[2:] != codes[:-2]) | is_end[2:]
         return Strings(codes[kept])

@@ -1,4 +1,4 @@
-"""The window network, forward and backward: `s = Uᵀ f(Wx + b) + c`."""
+"""The window network, forward and backward: `s = Uᵀ f(Wx + b) + c`, where `x` is a window's word vectors."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,39 +10,20 @@ from nerwin.data.arrays import Floats, Ints, distinct, owners
 from nerwin.features.featurizer import ABSENT, Features
 from nerwin.options import option
 
-# MERGED: The hidden layer's functions, each beside its derivative.
+PAD = 0  # the word beyond a sentence's ends
 
-
-class Activation(NamedTuple):
-    apply: Callable[[Floats], Floats]  # may overwrite its input
-    slope: Callable[[Floats], Floats]  # of the output
-    scale_free: bool = False  # f(kz) = k f(z), so it can act on whole numbers of any step
-
-
-ACTIVATIONS = {
-    # numpy's maximum is four times as quick against an array as against a scalar.
-    "relu": Activation(
-        lambda z: np.maximum(z, np.zeros(z.shape, z.dtype), out=z),
-        lambda h: (h > 0).astype(h.dtype),
-        scale_free=True,
-    ),
-    "tanh": Activation(lambda z: np.tanh(z, out=z), lambda h: 1 - h * h),
-    # By way of tanh, which cannot overflow.
-    "sigmoid": Activation(lambda z: np.tanh(z / 2) / 2 + 0.5, lambda h: h * (1 - h)),
-}
-
-# MERGED: Sentences laid end to end with padding between, so that a window is a slice.
-
-PAD = 0
+Weights = dict[str, Floats]
 
 
 class Windows(NamedTuple):
+    """Sentences laid end to end with padding between them, so that each window is a slice."""
+
     padded: Ints  # a word's number at each position, or PAD
     firsts: Ints  # (tokens,) where each token's window starts
     size: int
 
     def words(self, tokens: Ints | slice) -> Ints:
-        """(windows, size)"""
+        """(tokens, size): the words in the windows of these tokens."""
         return self.padded.take(self.firsts[tokens][:, None] + np.arange(self.size))
 
 
@@ -56,7 +37,23 @@ def windows_of(words: Ints, sentence_bounds: Ints, size: int) -> Windows:
     return Windows(padded, firsts, size)
 
 
-Weights = dict[str, Floats]
+class Activation(NamedTuple):
+    apply: Callable[[Floats], Floats]  # may overwrite its input
+    derivative: Callable[[Floats], Floats]  # in terms of the output
+    scale_free: bool = False  # f(kz) = k f(z), so it can act on quantized values
+
+
+ACTIVATIONS = {
+    # numpy's maximum is four times as quick against an array as against a scalar.
+    "relu": Activation(
+        apply=lambda z: np.maximum(z, np.zeros(z.shape, z.dtype), out=z),
+        derivative=lambda h: (h > 0).astype(h.dtype),
+        scale_free=True,
+    ),
+    "tanh": Activation(apply=lambda z: np.tanh(z, out=z), derivative=lambda h: 1 - h * h),
+    # By way of tanh, which cannot overflow.
+    "sigmoid": Activation(apply=lambda z: np.tanh(z / 2) / 2 + 0.5, derivative=lambda h: h * (1 - h)),
+}
 
 
 @dataclass(frozen=True)
@@ -70,15 +67,16 @@ class ModelOptions:
 
 
 class Gradient(NamedTuple):
-    dense: Weights
-    rows: Ints  # the embedding rows that have one
-    of_rows: Floats
+    dense: Weights  # of every array but the embedding table
+    rows: Ints  # the embedding rows that were used
+    of_rows: Floats  # (rows, dimensions)
 
 
+# Takes some windows of the batch, and the gradient of the loss by their scores.
 Backward = Callable[[Ints, Floats], Gradient]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Network:
     """`weights`, with d the length of a word vector:
 
@@ -90,7 +88,7 @@ class Network:
 
     weights: Weights
     activation: str
-    clips_terms: bool = False  # as in format 1; see `Lookup`
+    clips_terms: bool = False  # the scorer clips large terms, as it did for format 1
 
     @property
     def is_linear(self) -> bool:
@@ -106,10 +104,11 @@ class Network:
         return ModelOptions(self.window, hidden, self.activation, self.weights["embedding"].shape[1])
 
     def vectors(self, features: Features) -> Floats:
-        """(words, d): the sum of each word's rows and its projected pretrained vector."""
-        vectors = self.weights["embedding"].take(features.rows[:, 0], axis=0)
-        for rows in features.rows.T[1:]:  # one at a time, to stay in the cache
-            vectors += self.weights["embedding"].take(rows, axis=0)
+        """(words, d): the sum of each word's embedding rows and its projected pretrained vector."""
+        embedding = self.weights["embedding"]
+        vectors = embedding.take(features.rows[:, 0], axis=0)
+        for rows in features.rows.T[1:]:  # one feature at a time, to stay in the processor's cache
+            vectors += embedding.take(rows, axis=0)
         if features.pretrained.size:
             vectors += features.pretrained.astype(vectors.dtype, copy=False) @ self.weights["projection"]
         return vectors
@@ -117,8 +116,9 @@ class Network:
     def forward(
         self, features: Features, windows: Ints, dropout: Floats | None = None
     ) -> tuple[Floats, Backward]:
-        """Scores for `windows`, which index `features`, and the way back from a choice of them."""
-        weights, activation = self.weights, ACTIVATIONS[self.activation]
+        """The scores, (windows, labels), and the backward pass. `windows` holds positions in `features`."""
+        weights = self.weights
+        activation = ACTIVATIONS[self.activation]
         vectors = self.vectors(features)
         x = vectors.take(windows, axis=0).reshape(len(windows), -1)
         if dropout is not None:
@@ -134,23 +134,24 @@ class Network:
             d_z = d_scores
             if not self.is_linear:
                 chosen_h = h.take(chosen, axis=0)
-                dense["U"], dense["c"] = chosen_h.T @ d_scores, d_scores.sum(axis=0)
+                dense["U"] = chosen_h.T @ d_scores
+                dense["c"] = d_scores.sum(axis=0)
                 d_z = d_scores @ weights["U"].T
-                d_z *= activation.slope(chosen_h)
-            dense["W"], dense["b"] = x.take(chosen, axis=0).T @ d_z, d_z.sum(axis=0)
+                d_z *= activation.derivative(chosen_h)
+            dense["W"] = x.take(chosen, axis=0).T @ d_z
+            dense["b"] = d_z.sum(axis=0)
             d_x = d_z @ weights["W"].T
             if dropout is not None:
                 d_x *= dropout.take(chosen, axis=0)
-            words, d_vectors = _sum_by(
-                windows.take(chosen, axis=0).ravel(), d_x.reshape(-1, vectors.shape[1])
-            )
+            window_words = windows.take(chosen, axis=0).ravel()
+            words, d_vectors = _sum_by(window_words, d_x.reshape(-1, vectors.shape[1]))
             if features.pretrained.size:
                 dense["projection"] = features.pretrained.take(words, axis=0).T @ d_vectors
-            rows = features.rows.take(words, axis=0)
-            present = (rows.ravel() != ABSENT).nonzero()[0]
-            return Gradient(
-                dense, *_sum_by(rows.take(present), d_vectors.take(present // rows.shape[1], axis=0))
-            )
+            word_rows = features.rows.take(words, axis=0)
+            present = (word_rows.ravel() != ABSENT).nonzero()[0]
+            d_present = d_vectors.take(present // word_rows.shape[1], axis=0)
+            rows, d_rows = _sum_by(word_rows.take(present), d_present)
+            return Gradient(dense, rows, d_rows)
 
         return scores, backward
 
@@ -159,7 +160,7 @@ def _sum_by(keys: Ints, values: Floats) -> tuple[Ints, Floats]:
     """The distinct keys, and the sum of each one's rows of `values`."""
     unique, groups = distinct(keys)
     sums = np.zeros((len(unique), values.shape[1]), values.dtype)
-    # `add.at` pays by the element, so two numbers travel as one complex number.
+    # `add.at` takes time for each element, so two numbers travel as one complex number.
     paired = values.dtype if values.shape[1] % 2 else np.result_type(values.dtype, np.complex64)
     width = values.view(paired).shape[1]
     cells = (groups * width)[:, None] + np.arange(width)

@@ -1,4 +1,4 @@
-"""Weights as small whole numbers times a power of two.
+"""Quantizes weights to small whole numbers times a power of two.
 
 Sums of such numbers are exact in float32, so a word gets the same scores whichever batch, BLAS kernel or
 worker it meets, and a saved model is the trained one to the last bit.
@@ -11,6 +11,7 @@ import numpy as np
 from nerwin.data.arrays import Floats, Ints
 
 _BITS = {"embedding": 7, "projection": 9, "W": 9, "U": 9}  # beside the sign
+_BIAS_BITS = 14
 
 
 def step_for(largest: float, bits: int) -> float:
@@ -19,8 +20,9 @@ def step_for(largest: float, bits: int) -> float:
 
 
 def to_steps(name: str, weights: Floats) -> tuple[Ints, float]:
-    bits = _BITS.get(name, 14)
-    step = step_for(float(max(weights.max(initial=0), -weights.min(initial=0))), bits)
+    bits = _BITS.get(name, _BIAS_BITS)
+    largest = max(weights.max(initial=0), -weights.min(initial=0))
+    step = step_for(float(largest), bits)
     return np.rint(weights / step).astype(np.int8 if bits < 8 else np.int16), step
 
 

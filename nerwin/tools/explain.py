@@ -15,7 +15,7 @@ from nerwin.data.documents import Documents
 from nerwin.data.entities import Explanation, WordPush
 from nerwin.data.labels import LabelSet
 from nerwin.features.featurizer import ABSENT, AFFIX_SIZES, Features, Featurizer
-from nerwin.features.forms import PAIR_MARKS, Forms
+from nerwin.features.forms import PAIR_CUES, Forms
 from nerwin.features.hashing import SEPARATOR, Strings
 from nerwin.features.spelling import Spelling
 from nerwin.model.model import Model
@@ -55,10 +55,10 @@ def _explain_tokens(
     # Number the distinct forms afresh. Padding is the lowest form, so it becomes word 0.
     used_forms = np.unique(np.append(form_windows, PAD))
     windows = used_forms.searchsorted(form_windows)
-    words, caseless, contexts = forms.parts(used_forms[1:])
+    words, caseless, cues = forms.parts(used_forms[1:])
     featurizer = model.featurizer
     padding = featurizer.padding()
-    own = featurizer.features(words, caseless, contexts)
+    own = featurizer.features(words, caseless, cues)
     features = Features._make(np.concatenate(arrays) for arrays in zip(padding, own))
 
     labels = decisions.labels[positions]
@@ -67,7 +67,7 @@ def _explain_tokens(
 
     # For each word: its text, the names of its parts, and which of those the model has.
     texts: list[str | None] = [None, *words]
-    names = [[EDGE] * parts.shape[2], *part_names(model, words, caseless, contexts)]
+    names = [[EDGE] * parts.shape[2], *part_names(model, words, caseless, cues)]
     has_vectors = (used_forms != PAD)[:, None].repeat(len(featurizer.tables), axis=1)
     has_part = np.hstack([features.rows != ABSENT, has_vectors])
     known_parts = [np.flatnonzero(row).tolist() for row in has_part]
@@ -135,7 +135,7 @@ def _part_vectors(model: Model, features: Features, windows: Ints) -> Floats:
     return np.concatenate(vectors, axis=2, dtype=float)
 
 
-def part_names(model: Model, words: list[str], caseless: Bools, contexts: Ints) -> list[list[str]]:
+def part_names(model: Model, words: list[str], caseless: Bools, cues: Ints) -> list[list[str]]:
     """For each word, a name for each of its parts, in the order of `feature_keys`."""
     spelling = Spelling(words)
     normalized = _decoded(spelling.normal)
@@ -146,14 +146,14 @@ def part_names(model: Model, words: list[str], caseless: Bools, contexts: Ints) 
         [
             f"word={word}",
             f"shape={shape}",
-            _context_name(model.featurizer, word, context),
+            _cue_name(model.featurizer, word, cue),
             f"word+case={word} {shape[:2]}",
             f"length={len(word)}",
             *(f"prefix={word[:size]}" for size in affix_sizes),
             *(f"suffix={word[-size:]}" for size in affix_sizes),
             *table_names,
         ]
-        for word, shape, context in zip(normalized, shapes, contexts)
+        for word, shape, cue in zip(normalized, shapes, cues)
     ]
 
 
@@ -162,13 +162,13 @@ def _decoded(strings: Strings) -> list[str]:
     return data.decode("utf-32-le", "surrogatepass").split(SEPARATOR)
 
 
-def _context_name(featurizer: Featurizer, word: str, context: int) -> str:
+def _cue_name(featurizer: Featurizer, word: str, cue: int) -> str:
     """The feature that depends on a word's neighbours: the next character, or a match in a name list."""
-    if context >= PAIR_MARKS:
-        return f"pair={word}{chr(context - PAIR_MARKS)}"
-    if featurizer.gazetteer is None or not context:
+    if cue >= PAIR_CUES:
+        return f"pair={word}{chr(cue - PAIR_CUES)}"
+    if featurizer.gazetteer is None or not cue:
         return "gazetteer="
-    return f"gazetteer={featurizer.gazetteer.lists[LabelSet.type_of(context)]}"
+    return f"gazetteer={featurizer.gazetteer.lists[LabelSet.type_of(cue)]}"
 
 
 def _table_names(model: Model) -> list[str]:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from nerwin.data.arrays import Floats, Ints
-from nerwin.features.featurizer import MARK, PADDING, SHAPE, Features
+from nerwin.features.featurizer import CUE, PADDING, SHAPE, Features
 
 FEATURE_DROPOUT = 0.05
 RARE = 1.5  # a feature seen this often is dropped half the time, so that unseen words look familiar
-MARK_DROPOUT = 0.4
+CUE_DROPOUT = 0.4
 PRETRAINED_DROPOUT = 0.35
 SPELLING_DROPOUT = 0.3  # of words keep only their shape and their pretrained vector, if they have one
 
@@ -40,7 +40,7 @@ class FeatureDropout:
         chances = (1 - FEATURE_DROPOUT) / (1 + RARE / np.where(counts, counts, np.inf))
         chances[PADDING] = 1
         self._chances = chances.astype(np.float32)[rows]
-        self._chances[:, MARK] *= 1 - MARK_DROPOUT
+        self._chances[:, CUE] *= 1 - CUE_DROPOUT
         self._masks = Masks(PRETRAINED_DROPOUT, min(most_forms, len(rows)) * pretrained.shape[1], rng)
         self._rng = rng
 

@@ -9,7 +9,7 @@ from nerwin.data.corpus import Corpus
 from nerwin.data.labels import OUTSIDE, LabelSet
 from nerwin.data.tokens import Spans
 from nerwin.features.featurizer import Features, Featurizer, feature_keys
-from nerwin.features.forms import CASELESS, MARK_SHIFT, Forms
+from nerwin.features.forms import CASELESS, CUE_SHIFT, Forms
 from nerwin.features.hashing import KeyIndex
 from nerwin.features.spelling import Spelling
 from nerwin.model.network import PAD, Windows, windows_of
@@ -79,16 +79,16 @@ def _pretend_listed(numbers: Ints, spans: Spans, lists: list[str], rng: np.rando
     """Marks some mentions as if their type's list had them: it may share no name with the corpus."""
     kinds = np.array([lists.index(name) if name in lists else -1 for name in spans.names])[spans.types]
     chosen = (kinds >= 0) & (rng.random(len(kinds)) < PRETEND_LISTED)
-    marks = LabelSet.encode(
+    cues = LabelSet.encode(
         Spans(spans.starts[chosen], spans.ends[chosen], kinds[chosen], lists), len(numbers)
     )
-    at = marks.nonzero()[0]
-    numbers[at] = numbers[at] & ((1 << MARK_SHIFT) - 1) | marks[at].astype(np.int64) << MARK_SHIFT
+    at = cues.nonzero()[0]
+    numbers[at] = numbers[at] & ((1 << CUE_SHIFT) - 1) | cues[at].astype(np.int64) << CUE_SHIFT
 
 
 def _featurize(forms: Forms, numbers: Ints, start: Featurizer) -> tuple[Featurizer, Features]:
     blocks = [forms.parts(numbers[at : at + _BLOCK_FORMS]) for at in range(0, len(numbers), _BLOCK_FORMS)]
-    keys = [feature_keys(Spelling(words), caseless, marks).ravel() for words, caseless, marks in blocks]
+    keys = [feature_keys(Spelling(words), caseless, cues).ravel() for words, caseless, cues in blocks]
     every = np.sort(np.concatenate([start.vocabulary.keys, *keys]))
     featurizer = replace(start, vocabulary=KeyIndex(every[every != np.append(np.uint64(0), every[:-1])]))
     parts = [featurizer.padding(), *(featurizer.features(*block) for block in blocks)]

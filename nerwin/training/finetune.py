@@ -15,15 +15,15 @@ from nerwin.data.tokens import Spans
 from nerwin.evaluation.scores import Scores
 from nerwin.model.model import Model
 from nerwin.tagging.pipeline import Pipeline
-from nerwin.training.supervision import Source
+from nerwin.training.supervision import TrainingPart
 
 _NEW_SHARE = 0.1  # the least weight of the new data, as a share of the old corpus's
 _MOST_REPEATS = 50
 
 
 def with_replay(
-    new: Sequence[Source], old: Sequence[Corpus], base: Model, kept: Sequence[str]
-) -> list[Source]:
+    new: Sequence[TrainingPart], old: Sequence[Corpus], base: Model, kept: Sequence[str]
+) -> list[TrainingPart]:
     """The new sources, repeated if they are small beside the old corpora, and then those."""
     new_size = sum(len(source.corpus.tokens) for source in new)
     old_size = sum(len(corpus.tokens) for corpus in old)
@@ -31,7 +31,7 @@ def with_replay(
     missing = set(kept).difference(*(corpus.used_types for corpus in old))
     repeated = [source._replace(weight=source.weight * repeats) for source in new]
     replayed = [
-        Source(_filled_in(corpus, base, missing), {*missing, *corpus.used_types}, is_trusted=False)
+        TrainingPart(_filled_in(corpus, base, missing), {*missing, *corpus.used_types}, is_trusted=False)
         for corpus in old
     ]
     return [*repeated, *replayed]

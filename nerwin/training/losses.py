@@ -13,6 +13,8 @@ from nerwin.model.decoding import runner_ups
 from nerwin.options import option
 from nerwin.training.negatives import Negatives
 
+_SMOOTH_TARGET_MARGIN = 4.0  # where a logistic loss has fallen to 0.02
+
 
 def one_hot(gold: Ints, like: Floats) -> Floats:
     targets = np.zeros_like(like)
@@ -23,70 +25,72 @@ def one_hot(gold: Ints, like: Floats) -> Floats:
 class Loss(ABC):
     @property
     def target_margin(self) -> float:
-        """The lead over the best rival at which a window has little left to teach."""
-        return 4.0
+        """The margin over the runner-up at which a window has little left to teach."""
+        return _SMOOTH_TARGET_MARGIN
 
     @abstractmethod
     def __call__(self, scores: Floats, gold: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """(windows, labels), (windows,) -> (windows,), (windows, labels)"""
 
 
-class LeadLoss(Loss):
-    """A price on one score's lead over another. Each such loss is a shape and a choice of pairs."""
+class MarginLoss(Loss):
+    """A function of one score's margin over another. Each such loss is a shape and a choice of pairs."""
 
     @abstractmethod
-    def price(self, leads: Floats) -> tuple[Floats, Floats]:
-        """The loss of each lead, and its derivative."""
+    def value_and_gradient(self, margins: Floats) -> tuple[Floats, Floats]:
+        """The loss of each margin, and its derivative."""
 
 
 @dataclass(frozen=True)
-class HingeShape(LeadLoss):
-    margin: float = option(1.0, "The lead that costs nothing.", above=0)
+class HingeShape(MarginLoss):
+    margin: float = option(1.0, "The margin that costs nothing.", above=0)
 
     @property
     def target_margin(self) -> float:
         return self.margin
 
-    def price(self, leads: Floats) -> tuple[Floats, Floats]:
-        shortfall = np.maximum(self.margin - leads, 0)
+    def value_and_gradient(self, margins: Floats) -> tuple[Floats, Floats]:
+        shortfall = np.maximum(self.margin - margins, 0)
         return shortfall, -np.sign(shortfall)
 
 
-class LogShape(LeadLoss):
-    def price(self, leads: Floats) -> tuple[Floats, Floats]:
-        values = np.maximum(-leads, 0) + np.log1p(np.exp(-np.abs(leads)))
+class LogShape(MarginLoss):
+    def value_and_gradient(self, margins: Floats) -> tuple[Floats, Floats]:
+        values = np.maximum(-margins, 0) + np.log1p(np.exp(-np.abs(margins)))
         return values, np.expm1(-values)
 
 
 @dataclass(frozen=True)
-class SampledPairs(LeadLoss):
+class SampledPairs(MarginLoss):
     negatives: Negatives = option(Negatives())
 
     def __call__(self, scores: Floats, gold: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        golden = np.arange(len(gold)) * scores.shape[1] + gold
+        gold_cells = np.arange(len(gold)) * scores.shape[1] + gold
         values, gradient = np.zeros(len(gold), scores.dtype), np.zeros(scores.size, scores.dtype)
         for cells, weight in self.negatives.draw(scores, gold, rng):
-            prices, slopes = self.price(scores.take(golden)[:, None] - scores.take(cells))
+            pair_values, gradients = self.value_and_gradient(
+                scores.take(gold_cells)[:, None] - scores.take(cells)
+            )
             share = weight / self.negatives.count
-            slopes *= share[:, None]
-            values += prices.sum(axis=1) * share
-            gradient[golden] += slopes.sum(axis=1)
-            np.subtract.at(gradient, cells.ravel(), slopes.ravel())
+            gradients *= share[:, None]
+            values += pair_values.sum(axis=1) * share
+            gradient[gold_cells] += gradients.sum(axis=1)
+            np.subtract.at(gradient, cells.ravel(), gradients.ravel())
         return values, gradient.reshape(scores.shape)
 
 
-class BestRivalPairs(LeadLoss):
+class RunnerUpPairs(MarginLoss):
     def __call__(self, scores: Floats, gold: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        rivals, leads = runner_ups(scores, gold)
-        values, slopes = self.price(leads)
-        return values, (one_hot(gold, scores) - one_hot(rivals, scores)) * slopes[:, None]
+        others, margins = runner_ups(scores, gold)
+        values, gradients = self.value_and_gradient(margins)
+        return values, (one_hot(gold, scores) - one_hot(others, scores)) * gradients[:, None]
 
 
-class OneAgainstRest(LeadLoss):
+class OneAgainstRest(MarginLoss):
     def __call__(self, scores: Floats, gold: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
         signs = 2 * one_hot(gold, scores) - 1
-        values, slopes = self.price(signs * scores)
-        return values.sum(axis=1), slopes * signs
+        values, gradients = self.value_and_gradient(signs * scores)
+        return values.sum(axis=1), gradients * signs
 
 
 @dataclass(frozen=True)
@@ -100,12 +104,12 @@ class RankingLog(SampledPairs, LogShape):
 
 
 @dataclass(frozen=True)
-class Hinge(BestRivalPairs, HingeShape):
+class Hinge(RunnerUpPairs, HingeShape):
     """`max(0, margin − (s[t] − s[k]))`, with `k` the best wrong label."""
 
 
 @dataclass(frozen=True)
-class Log(BestRivalPairs, LogShape):
+class Log(RunnerUpPairs, LogShape):
     """`log(1 + exp(−(s[t] − s[k])))`, with `k` the best wrong label."""
 
 

@@ -1,57 +1,73 @@
-"""Adam for the layers, AdaGrad by row for the embedding table, and a running average of both."""
+"""Adam for the layers, AdaGrad by row for the embedding table, and a running average of all the weights."""
 
 import numpy as np
 
+from nerwin.data.arrays import Floats, Ints
 from nerwin.features.subwords import SPREAD
 from nerwin.model.network import Gradient, Weights
 from nerwin.training.options import TrainingOptions
 from nerwin.training.regularizers import PENALISED, Regularizer
 
-_MOMENTUM, _MEMORY = 0.9, 0.999
-_TINY = 1e-12
-ROW_DAMPING = 3e-6  # keeps a rare feature's first steps short
-PROJECTION_RATE = 0.5 / SPREAD  # its inputs are whole numbers of that size
+_BETA_1 = 0.9
+_BETA_2 = 0.999
+_EPSILON = 1e-12
+ROW_DAMPING = 3e-6  # AdaGrad's first sum of squares; it keeps a rare feature's first steps short
+PROJECTION_RATE = 0.5 / SPREAD  # a factor on the learning rate, since its inputs are of about that size
 
 
 class Optimizer:
+    """Changes the weights in place."""
+
     def __init__(self, weights: Weights, options: TrainingOptions, regularizer: Regularizer) -> None:
-        self._weights, self._options, self._regularizer = weights, options, regularizer
+        self._weights = weights
+        self._options = options
+        self._regularizer = regularizer
         dense = {name: array for name, array in weights.items() if name != "embedding"}
-        self._means = {name: np.zeros_like(array) for name, array in dense.items()}
-        self._squares = {name: np.zeros_like(array) for name, array in dense.items()}
-        self._row_squares = np.full(len(weights["embedding"]), ROW_DAMPING, np.float32)
+        self._gradient_sums = {name: np.zeros_like(array) for name, array in dense.items()}
+        self._square_sums = {name: np.zeros_like(array) for name, array in dense.items()}
+        self._row_square_sums = np.full(len(weights["embedding"]), ROW_DAMPING, np.float32)
         self._steps = 0
         self._average = {name: array.copy() for name, array in weights.items()}
 
     def step(self, gradient: Gradient) -> None:
-        """Uses up `gradient`. The running sums leave out Adam's constant factors, which go into the rate."""
+        """Overwrites `gradient`, which saves allocating arrays."""
         self._steps += 1
-        rate = self._options.learning_rate * (1 - _MOMENTUM) / (1 - _MOMENTUM**self._steps)
-        rate *= ((1 - _MEMORY**self._steps) / (1 - _MEMORY)) ** 0.5
-        for name, work in gradient.dense.items():
-            weights, mean, square = self._weights[name], self._means[name], self._squares[name]
-            mean *= _MOMENTUM
-            mean += work
-            square *= _MEMORY
-            square += np.square(work, out=work)
-            np.sqrt(np.add(square, _TINY, out=work), out=work)
-            np.divide(rate * (PROJECTION_RATE if name == "projection" else 1), work, out=work)
-            weights -= mean * work
-            if name in PENALISED:
-                work /= 1 - _MOMENTUM  # how far a steady gradient of 1 moves each weight
-                self._regularizer.shrink(weights, work)
+        # The running sums leave out Adam's constant factors and bias corrections, which go into the rate.
+        rate = self._options.learning_rate * (1 - _BETA_1) / (1 - _BETA_1**self._steps)
+        rate *= ((1 - _BETA_2**self._steps) / (1 - _BETA_2)) ** 0.5
+        for name, values in gradient.dense.items():
+            self._adam(name, values, rate * PROJECTION_RATE if name == "projection" else rate)
+        self._adagrad(gradient.rows, gradient.of_rows)
 
-        rows, work = gradient.rows, gradient.of_rows
-        squares = self._row_squares.take(rows) + np.einsum("ij,ij->i", work, work) / work.shape[1]
-        self._row_squares[rows] = squares
-        steps = (self._options.feature_rate / np.sqrt(squares))[:, None]
+    def _adam(self, name: str, gradient: Floats, rate: float) -> None:
+        weights = self._weights[name]
+        gradient_sum = self._gradient_sums[name]
+        square_sum = self._square_sums[name]
+        gradient_sum *= _BETA_1
+        gradient_sum += gradient
+        square_sum *= _BETA_2
+        square_sum += np.square(gradient, out=gradient)
+        step_sizes = np.add(square_sum, _EPSILON, out=gradient)
+        np.sqrt(step_sizes, out=step_sizes)
+        np.divide(rate, step_sizes, out=step_sizes)
+        weights -= gradient_sum * step_sizes
+        if name in PENALISED:
+            step_sizes /= 1 - _BETA_1  # how far a steady gradient of 1 moves each weight
+            self._regularizer.shrink(weights, step_sizes)
+
+    def _adagrad(self, rows: Ints, gradient: Floats) -> None:
+        """One step size serves a whole row."""
+        mean_squares = np.einsum("ij,ij->i", gradient, gradient) / gradient.shape[1]
+        square_sums = self._row_square_sums.take(rows) + mean_squares
+        self._row_square_sums[rows] = square_sums
+        step_sizes = (self._options.feature_rate / np.sqrt(square_sums))[:, None]
         weights = self._weights["embedding"].take(rows, axis=0)
-        weights -= np.multiply(work, steps, out=work)
-        self._regularizer.shrink(weights, steps)
+        weights -= np.multiply(gradient, step_sizes, out=gradient)
+        self._regularizer.shrink(weights, step_sizes)
         self._weights["embedding"][rows] = weights
 
-    def blend(self, share: float) -> None:
-        """Move the average this share of the way to the present weights."""
+    def update_average(self, share: float) -> None:
+        """Moves the average this share of the way to the present weights."""
         for name, average in self._average.items():
             average -= self._weights[name]
             average *= 1 - share

@@ -75,7 +75,7 @@ class Supervision:
         return np.ones(len(tokens), bool) if self.trusted is None else self.trusted[tokens]
 
 
-class Source(NamedTuple):
+class TrainingPart(NamedTuple):
     """One of the corpora that are trained on together."""
 
     corpus: Corpus
@@ -84,7 +84,7 @@ class Source(NamedTuple):
     is_trusted: bool = True
 
 
-def combine(sources: Sequence[Source], types: Sequence[str]) -> tuple[Corpus, Supervision]:
+def combine(sources: Sequence[TrainingPart], types: Sequence[str]) -> tuple[Corpus, Supervision]:
     """One corpus with these types. Outside its entities, a source says nothing of the types that it lacks."""
     corpus = join([source.corpus for source in sources]).with_types(types)
     numbers = np.arange(len(sources), dtype=np.int32).repeat(

@@ -72,7 +72,7 @@ class Trainer:
                 done = (turn + count / len(batches)) / passes
                 if int(done * BLENDS) > blends:
                     blends = int(done * BLENDS)
-                    self._optimizer.blend(1 - AVERAGE_MEMORY ** (1 / BLENDS) if self._epochs else 1)
+                    self._optimizer.update_average(1 - AVERAGE_MEMORY ** (1 / BLENDS) if self._epochs else 1)
                 yield Step(done)
         self._epochs += 1
         windows = passes * self._size

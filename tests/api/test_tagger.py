@@ -35,7 +35,7 @@ def test_results_do_not_depend_on_batches_or_caches(tagger, model_path, monkeypa
     together, whole = list(tagger.tag_many(TEXTS)), tagger.predict(TEST.tokens)
     assert sum(map(len, together)) > 100
     monkeypatch.setattr(word_table, "TABLE_BYTES", 100_000)
-    monkeypatch.setattr(word_table, "_MOST_MARKED", 10)
+    monkeypatch.setattr(word_table, "_MOST_CUED_FORMS", 10)
     monkeypatch.setattr(session, "MOST_CACHED_WORDS", 200)
     monkeypatch.setattr(pipeline, "_BLOCK_SCORES", 5000)
     cramped = nerwin.load(model_path)

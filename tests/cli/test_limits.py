@@ -73,7 +73,7 @@ def test_a_name_too_long_to_find_is_not_stored():
     names = Tokens.of_sentences([["a"] * 1_000_000], Vocab())
     gazetteer = Gazetteer.build({"X": names})
     assert len(gazetteer.index) == 0
-    assert not gazetteer.marks(np.ones(3, np.uint64), np.array([0, 3])).any()
+    assert not gazetteer.match_labels(np.ones(3, np.uint64), np.array([0, 3])).any()
 
 
 def test_a_span_cannot_make_a_huge_sentence(run):

@@ -9,7 +9,7 @@ import nerwin
 from nerwin.data.labels import BEGIN, END, INSIDE, SINGLE
 from nerwin.data.tokens import Tokens, Vocab
 from nerwin.features.featurizer import SHAPE, WORD, feature_keys
-from nerwin.features.forms import CASELESS, PAIR_MARKS, Forms
+from nerwin.features.forms import CASELESS, PAIR_CUES, Forms
 from nerwin.features.gazetteer import Gazetteer
 from nerwin.features.hashing import KeyIndex
 from nerwin.features.spelling import Spelling
@@ -56,8 +56,8 @@ def test_only_a_sentence_all_in_one_case_is_caseless():
 def test_a_lone_letter_is_marked_with_the_next_in_its_sentence():
     tokens = Tokens.of_sentences([list("北京a大学"), ["生", "北京", "人"], ["a", "b"]], Vocab())
     forms = Forms(tokens.vocab, True, None)
-    marks = forms.parts(forms.of(tokens))[2]
-    assert {at: chr(marks[at] - PAIR_MARKS) for at in marks.nonzero()[0]} == {0: "京", 3: "学"}
+    cues = forms.parts(forms.of(tokens))[2]
+    assert {at: chr(cues[at] - PAIR_CUES) for at in cues.nonzero()[0]} == {0: "京", 3: "学"}
 
 
 def test_a_part_hashes_as_it_would_alone():
@@ -88,10 +88,10 @@ def test_a_gazetteer_marks_the_longest_name_within_a_sentence():
     )
     assert gazetteer.lists == ["LOC", "LOC|ORG", "ORG"]
     tokens = tokenize("the NEW york Times in Paris New", "York New York")
-    marks = gazetteer.marks(Spelling(tokens.words()).folded.whole(), tokens.sentence_bounds)
+    cues = gazetteer.match_labels(Spelling(tokens.words()).folded.whole(), tokens.sentence_bounds)
     place, both, firm = 1, 5, 9
     first = [0, firm + BEGIN, firm + INSIDE, firm + END, 0, both + SINGLE, 0]
-    assert marks.tolist() == [*first, place + SINGLE, place + BEGIN, place + END]
+    assert cues.tolist() == [*first, place + SINGLE, place + BEGIN, place + END]
 
 
 def test_a_headline_is_read_without_its_case(model_path):

@@ -27,5 +27,5 @@ def test_names_are_matched_as_a_plain_loop_matches_them(names, text):
     gazetteer = Gazetteer.build(
         {"LOC": Tokenizer(TokenizerRules()).tokenize([" ".join(name) for name in names])}
     )
-    marks = gazetteer.marks(Spelling(list(text)).folded.whole(), np.array([0, len(text)]))
-    assert marks.tolist() == LabelSet.encode(spans, len(text)).tolist()
+    cues = gazetteer.match_labels(Spelling(list(text)).folded.whole(), np.array([0, len(text)]))
+    assert cues.tolist() == LabelSet.encode(spans, len(text)).tolist()

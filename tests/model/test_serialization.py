@@ -49,7 +49,8 @@ def test_a_format_1_model_keeps_its_gazetteer_matching():
     model = nerwin.load(SAVED / "format-1-gazetteer.nerwin").model
     text = "We saw new york city hall ."
     assert [entity.text for entity in nerwin.Tagger(model).tag(text)] == ["new york"]
-    model.featurizer.gazetteer.discarded_matches_block = False
+    gazetteer = replace(model.featurizer.gazetteer, discarded_matches_block=False)
+    model = replace(model, featurizer=replace(model.featurizer, gazetteer=gazetteer))
     assert [entity.text for entity in nerwin.Tagger(model).tag(text)] == ["new york", "city hall"]
 
 

@@ -30,7 +30,7 @@ from nerwin.tools.check import serious_problems
 from nerwin.training import finetune
 from nerwin.training.fitting import Task
 from nerwin.training.progress import Listener
-from nerwin.training.supervision import Source, combine
+from nerwin.training.supervision import TrainingPart, combine
 from nerwin.training.validation import Validation, validation_of
 
 logger = logging.getLogger(__name__)
@@ -115,7 +115,7 @@ def _report_unfindable(corpus: Corpus, listener: Listener) -> None:
 
 def _sources(
     entries: Sequence[TrainingData], corpora: Sequence[Corpus], types: Sequence[str], listener: Listener
-) -> list[Source]:
+) -> list[TrainingPart]:
     """An entry with no entity at all is there to show what is not one, so it speaks of every type."""
     heaviest = max(entry.weight for entry in entries)
     sources = []
@@ -132,7 +132,9 @@ def _sources(
                 f"{entry.file}: has no {', '.join(lacking)}, and is taken to say nothing about those; "
                 "if it was checked for them, list them in its entry's `types`"
             )
-        sources.append(Source(corpus, labelled, entry.weight / heaviest, is_trusted=entry.weight == heaviest))
+        sources.append(
+            TrainingPart(corpus, labelled, entry.weight / heaviest, is_trusted=entry.weight == heaviest)
+        )
     return sources
 
 
@@ -150,7 +152,7 @@ def _kept_types(config: Config, base: Model, new_types: Sequence[str]) -> list[s
     return list(base.types)
 
 
-def _validation(dev: Corpus, types: Sequence[str], sources: Sequence[Source]) -> Validation:
+def _validation(dev: Corpus, types: Sequence[str], sources: Sequence[TrainingPart]) -> Validation:
     """Where the sources label different types, dev too is taken to say nothing about those that it lacks."""
     if not set(dev.used_types) & set(types):
         raise DataError(
