@@ -22,6 +22,11 @@ def bounds_of(lengths: Ints | Sequence[int]) -> Ints:
     return np.add.accumulate(bounds, out=bounds)
 
 
+def join_bounds(parts: Sequence[Ints]) -> Ints:
+    """[0, 2] and [0, 1, 4] -> [0, 2, 3, 6]"""
+    return bounds_of(np.concatenate([np.diff(part) for part in parts]))
+
+
 def owners(bounds: Ints) -> Ints:
     """The group of each item: [0, 2, 2, 5] -> [0, 0, 2, 2, 2]"""
     return np.arange(len(bounds) - 1).repeat(bounds[1:] - bounds[:-1])

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from nerwin.data.arrays import Ints, bounds_of, owners, ranges
-from nerwin.data.tokens import Spans, Tokens, Vocab
+from nerwin.data.arrays import Ints, owners, ranges
+from nerwin.data.tokens import Spans, Tokens, Vocab, join_spans, join_tokens, renamed
 
 
 @dataclass(slots=True)
@@ -72,16 +72,13 @@ def join(corpora: Sequence[Corpus]) -> Corpus:
     if len(corpora) == 1:
         return corpora[0]
     vocab = Vocab()
-    parts = [corpus.tokens for corpus in corpora]
+    parts = []
+    for corpus in corpora:
+        new_ids = vocab.number(corpus.tokens.vocab.words)
+        parts.append(replace(corpus.tokens, vocab=vocab, ids=new_ids[corpus.tokens.ids]))
     sizes = [len(part) for part in parts]
-    tokens = Tokens(
-        vocab,
-        np.concatenate([vocab.number(part.vocab.words)[part.ids] for part in parts]),
-        bounds_of(np.concatenate([np.diff(part.sentence_bounds) for part in parts])),
-        bounds_of(np.concatenate([np.diff(part.document_bounds) for part in parts])),
-    )
     joined = Corpus(
-        tokens,
+        join_tokens(parts),
         join_spans([corpus.spans for corpus in corpora], sizes),
         np.concatenate([corpus.lines for corpus in corpora]),
         [file for corpus in corpora for file in corpus.files],
@@ -91,32 +88,7 @@ def join(corpora: Sequence[Corpus]) -> Corpus:
         joined.exact_spans = join_spans([corpus.gold for corpus in corpora], sizes)
     if all(corpus.texts is not None for corpus in corpora):
         joined.texts = [text for corpus in corpora for text in corpus.texts or ()]
-        tokens.starts = np.concatenate([part.starts for part in parts if part.starts is not None])
-        tokens.ends = np.concatenate([part.ends for part in parts if part.ends is not None])
     return joined
-
-
-def join_spans(parts: Sequence[Spans], sizes: Sequence[int], names: Sequence[str] = ()) -> Spans:
-    """The spans of token sequences of these sizes, once those are laid end to end.
-
-    Their types are numbered by `names`, by default in sorted order.
-    """
-    if not names:
-        names = sorted({name for spans in parts for name in spans.names})
-    shifts = bounds_of(sizes)
-    return Spans(
-        np.concatenate([spans.starts + shift for spans, shift in zip(parts, shifts)]),
-        np.concatenate([spans.ends + shift for spans, shift in zip(parts, shifts)]),
-        np.concatenate([renamed(spans, names).types for spans in parts]),
-        names,
-    )
-
-
-def renamed(spans: Spans, names: Sequence[str]) -> Spans:
-    """The same spans, numbered by `names`, which holds all of their types."""
-    position = {name: number for number, name in enumerate(names)}
-    numbers = np.array([position[name] for name in spans.names], np.intp)
-    return spans._replace(types=numbers[spans.types], names=names)
 
 
 def locations(corpus: Corpus, positions: Ints) -> Iterator[tuple[str, int]]:

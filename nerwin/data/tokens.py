@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerwin.data.arrays import Bools, Floats, Ints, bounds_of, owners, ranges
+from nerwin.data.arrays import Bools, Floats, Ints, bounds_of, join_bounds, owners, ranges
 
 # A tag depends on the rest of its document only within a context block: this many sentences, counted from
 # the document's start. A stream that is split between blocks therefore gets the same tags as the whole.
@@ -134,3 +134,42 @@ class Tagged(NamedTuple):
     tokens: Tokens
     spans: Spans
     scores: Floats  # for each span, the probability that it is right
+
+
+def join_tokens(parts: Sequence[Tokens]) -> Tokens:
+    """Tokens of one vocab, laid end to end. Character offsets are kept if all parts have them."""
+    joined = Tokens(
+        parts[0].vocab,
+        np.concatenate([part.ids for part in parts]),
+        join_bounds([part.sentence_bounds for part in parts]),
+        join_bounds([part.document_bounds for part in parts]),
+    )
+    starts = [part.starts for part in parts if part.starts is not None]
+    ends = [part.ends for part in parts if part.ends is not None]
+    if len(starts) == len(parts):
+        joined.starts = np.concatenate(starts)
+        joined.ends = np.concatenate(ends)
+    return joined
+
+
+def join_spans(parts: Sequence[Spans], sizes: Sequence[int], names: Sequence[str] = ()) -> Spans:
+    """The spans of token sequences of these sizes, once those are laid end to end.
+
+    Their types are numbered by `names`, by default in sorted order.
+    """
+    if not names:
+        names = sorted({name for spans in parts for name in spans.names})
+    shifts = bounds_of(sizes)
+    return Spans(
+        np.concatenate([spans.starts + shift for spans, shift in zip(parts, shifts)]),
+        np.concatenate([spans.ends + shift for spans, shift in zip(parts, shifts)]),
+        np.concatenate([renamed(spans, names).types for spans in parts]),
+        names,
+    )
+
+
+def renamed(spans: Spans, names: Sequence[str]) -> Spans:
+    """The same spans, numbered by `names`, which holds all of their types."""
+    position = {name: number for number, name in enumerate(names)}
+    numbers = np.array([position[name] for name in spans.names], np.intp)
+    return spans._replace(types=numbers[spans.types], names=names)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nerwin.data.arrays import Bools
-from nerwin.data.corpus import Corpus, renamed
+from nerwin.data.corpus import Corpus
+from nerwin.data.tokens import renamed
 from nerwin.evaluation.mistakes import RIGHT, Outcomes
 from nerwin.evaluation.report import format_evaluation
 from nerwin.evaluation.resampling import Resampler

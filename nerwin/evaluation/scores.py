@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from nerwin.data.arrays import Bools, Ints
-from nerwin.data.corpus import renamed
-from nerwin.data.tokens import Spans
+from nerwin.data.tokens import Spans, renamed
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nerwin.data.arrays import Floats, Ints
-from nerwin.data.corpus import join_spans
 from nerwin.data.labels import LabelSet
-from nerwin.data.tokens import Spans, Tagged, Tokens, Vocab
+from nerwin.data.tokens import Spans, Tagged, Tokens, Vocab, join_spans
 from nerwin.features.forms import Forms
 from nerwin.model.decoding import Decoder, runner_ups
 from nerwin.model.model import Model

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerwin.data.arrays import Ints, bounds_of, distinct
+from nerwin.data.arrays import distinct
 from nerwin.data.documents import Documents
-from nerwin.data.tokens import Spans, Tagged, Tokens, Vocab
+from nerwin.data.tokens import Tagged, Tokens, Vocab, join_spans, join_tokens
 from nerwin.tokenize.passages import LONGEST_PASSAGE, split_passages
 from nerwin.tokenize.tokenizer import Tokenizer
 
@@ -119,29 +119,6 @@ def _in_vocab(tokens: Tokens, vocab: Vocab) -> Tokens:
 
 def _join_tagged(parts: list[Tagged]) -> Tagged:
     token_parts, span_parts, score_parts = zip(*parts)
-    tokens = join_tokens(token_parts)
-    tokens.starts = np.concatenate([part.starts for part in token_parts])
-    tokens.ends = np.concatenate([part.ends for part in token_parts])
-    first_tokens = bounds_of([len(part) for part in token_parts])
-    spans = Spans(
-        np.concatenate([part.starts + first for part, first in zip(span_parts, first_tokens)]),
-        np.concatenate([part.ends + first for part, first in zip(span_parts, first_tokens)]),
-        np.concatenate([part.types for part in span_parts]),
-        span_parts[0].names,
-    )
-    return Tagged(tokens, spans, np.concatenate(score_parts))
-
-
-def join_tokens(parts: Sequence[Tokens]) -> Tokens:
-    """Tokens of one vocab, laid end to end. Character offsets are dropped."""
-    return Tokens(
-        parts[0].vocab,
-        np.concatenate([part.ids for part in parts]),
-        join_bounds([part.sentence_bounds for part in parts]),
-        join_bounds([part.document_bounds for part in parts]),
-    )
-
-
-def join_bounds(parts: Sequence[Ints]) -> Ints:
-    """[0, 2] and [0, 1, 4] -> [0, 2, 3, 6]"""
-    return bounds_of(np.concatenate([np.diff(part) for part in parts]))
+    sizes = [len(part) for part in token_parts]
+    spans = join_spans(span_parts, sizes, span_parts[0].names)
+    return Tagged(join_tokens(token_parts), spans, np.concatenate(score_parts))

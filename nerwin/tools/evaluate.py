@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nerwin.data.corpus import Corpus, join, join_spans
+from nerwin.data.corpus import Corpus, join
 from nerwin.data.layout_options import LayoutOptions
-from nerwin.data.tokens import Spans
+from nerwin.data.tokens import Spans, join_spans
 from nerwin.errors import ConfigError
 from nerwin.evaluation.analysis import Evaluation, analyse
 from nerwin.evaluation.results import System

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from nerwin.data.corpus import Corpus, renamed
+from nerwin.data.corpus import Corpus
 from nerwin.data.labels import LabelSet
-from nerwin.data.tokens import Spans
+from nerwin.data.tokens import Spans, renamed
 from nerwin.evaluation.scores import Scores
 from nerwin.model.model import Model
 from nerwin.tagging.pipeline import Pipeline

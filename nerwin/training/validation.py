@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nerwin.data.arrays import Bools, Ints, ranges
-from nerwin.data.corpus import Corpus, join, join_spans
+from nerwin.data.corpus import Corpus, join
 from nerwin.data.duplicates import sentence_keys
-from nerwin.data.tokens import Spans, Tokens
+from nerwin.data.tokens import Spans, Tokens, join_spans
 from nerwin.evaluation.resampling import Resampler
 from nerwin.evaluation.scores import Scores, score
 from nerwin.model.model import Model

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nerwin.data.arrays import bounds_of
+from nerwin.data.arrays import bounds_of, join_bounds
 from nerwin.data.documents import Documents, Fields, GivenTokens, Origins
 from nerwin.errors import excerpt
 from nerwin.io.documents.blocks import Block
@@ -14,7 +14,6 @@ from nerwin.io.documents.parts import NOT_TEXT, Part, skipped
 from nerwin.io.input_files import UNDECODABLE, with_line_feeds
 from nerwin.io.json_values import parse_object
 from nerwin.io.reading import MOST_SENTENCE_TOKENS, SENTENCE_TOO_LONG, Problem
-from nerwin.tokenize.documents import join_bounds
 
 _REPEATED_SPACES = re.compile("  +")
 _MOST_SUGGESTED_FIELDS = 8

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from nerwin.data.duplicates import sentence_keys
-from nerwin.data.tokens import Tokens
+from nerwin.data.tokens import Tokens, join_tokens
 from nerwin.errors import DataError, place
 from nerwin.io.documents import InputOptions
 from nerwin.io.documents.blocks import read_blocks
 from nerwin.io.documents.parsing import parse_block
 from nerwin.io.input_files import find_files
-from nerwin.tokenize.documents import join_tokens, split_documents, tokenize_documents
+from nerwin.tokenize.documents import split_documents, tokenize_documents
 from nerwin.tokenize.tokenizer import Tokenizer
 
 MOST_TOKENS = 50_000_000
