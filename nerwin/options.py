@@ -4,12 +4,11 @@
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import MISSING, Field, dataclass, field
-from typing import Any
+from dataclasses import MISSING, Field, field
+from typing import Any, NamedTuple
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     """What an option is for, and the values that it takes beyond its type."""
 
     help: str

@@ -62,3 +62,9 @@ def test_slow_imports_wait_until_they_are_needed(model_path):
     assert "numpy" not in imported_by("--help")
     modules = imported_by("tag", "--model", model_path)
     assert "numpy" in modules and not modules & {"nltk", "yaml", "tqdm", "multiprocessing", "nerwin.training"}
+
+
+def test_tagging_columns_imports_nothing_that_only_corpora_need(model_path):
+    modules = imported_by("tag", "--model", model_path, ROOT / "data" / "test.conll", "--to", "conll")
+    assert "nerwin.io.columns.stream" in modules
+    assert not modules & {"numpy.ma", "nerwin.data.corpus", "nerwin.io.columns.reader"}

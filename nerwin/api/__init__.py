@@ -1,14 +1,13 @@
 """The functions of the Python API. Each imports what it needs late, so that `load` is fast."""
 
-import logging
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from nerwin.api.tagger import Tagger
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.io.input_files import AnyPath, path_list
-from nerwin.messages import as_warnings
 from nerwin.model.paths import model_path
 from nerwin.model.serialization import load_model
 
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
     from nerwin.tools.label_errors import Suspect
     from nerwin.tools.tune import Tuning
     from nerwin.training.progress import Listener
-
-logger = logging.getLogger(__name__)
 
 
 def load(path: AnyPath | None = None) -> Tagger:
@@ -35,7 +32,7 @@ def train(config: "ConfigSource", overrides: Sequence[str] = (), *, verbose: boo
     from nerwin.config import load_config
     from nerwin.tools.train.run import train_model
 
-    with as_warnings(verbose):
+    with _as_warnings(verbose):
         return Tagger(train_model(load_config(config, overrides), _listener(verbose)))
 
 
@@ -58,7 +55,7 @@ def evaluate(
 
     other = None if against is None else NamedModel("the other model", against.model)
     evaluator = Evaluator(encoding, layout or LayoutOptions(), kind, strict, other)
-    with as_warnings():
+    with _as_warnings():
         evaluation = evaluator.of_model(NamedModel("the model", tagger.model), path_list(corpus))
         _log_notices(evaluation)
     return evaluation
@@ -82,7 +79,7 @@ def evaluate_predictions(
     other = None if against is None else NamedModel("the model", against.model)
     evaluator = Evaluator(encoding, layout or LayoutOptions(), None, strict, other)
     gold_path = None if gold is None else os.fspath(gold)
-    with as_warnings():
+    with _as_warnings():
         evaluation = evaluator.of_predictions(os.fspath(predictions), gold_path)
         _log_notices(evaluation)
     return evaluation
@@ -101,7 +98,7 @@ def find_suspects(
     from nerwin.tools.label_errors import suspects_of
     from nerwin.training.progress import Listener
 
-    with as_warnings():
+    with _as_warnings():
         reading = read_corpus(path_list(corpus), encoding, layout or LayoutOptions(), kind)
         return suspects_of(reading.corpus, Listener(), max(workers, 1))
 
@@ -118,7 +115,7 @@ def tune(
     from nerwin.config import load_config
     from nerwin.tools.tune import tune_config
 
-    with as_warnings(verbose):
+    with _as_warnings(verbose):
         return tune_config(load_config(config, overrides), seconds, _listener(verbose), max(workers, 1))
 
 
@@ -163,8 +160,14 @@ def distill(
     if config is None:
         config = preset_path("student")
     settings = load_student_config(config, overrides)
-    with as_warnings(verbose):
+    with _as_warnings(verbose):
         return Tagger(distill_model(request, settings, _listener(verbose)))
+
+
+def _as_warnings(verbose: bool = False) -> AbstractContextManager[None]:
+    from nerwin.messages import as_warnings  # late, as loading and tagging do not need `logging`
+
+    return as_warnings(verbose)
 
 
 def _listener(verbose: bool) -> "Listener":
@@ -174,5 +177,7 @@ def _listener(verbose: bool) -> "Listener":
 
 
 def _log_notices(evaluation: "Evaluation") -> None:
+    import logging
+
     for notice in evaluation.notices:
-        logger.warning(notice)
+        logging.getLogger(__name__).warning(notice)

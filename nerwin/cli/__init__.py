@@ -1,5 +1,6 @@
 """The `nerwin` command. Each command's module parses, calls and prints, and imports the library late."""
 
+import atexit
 import errno
 import gc
 import os
@@ -128,6 +129,7 @@ def _unwind_on_signals() -> None:
 def main() -> None:
     one_blas_thread.for_good()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # spares Python's exit a search of all objects for cycles
     _unwind_on_signals()
     if sys.stdout is None:
         sys.exit("error: standard output is closed")

@@ -12,9 +12,7 @@ from nerwin.cli.options import (
     model_option,
     text_field_option,
 )
-from nerwin.cli.output import (
-    say,
-)
+from nerwin.cli.output import say
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import DataError
 from nerwin.io.writers import OUTPUT_KINDS

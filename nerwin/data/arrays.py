@@ -47,7 +47,10 @@ def code_points(text: str) -> NDArray[np.uint32]:
 
 
 def distinct(values: Ints) -> tuple[Ints, Ints]:
-    """`np.unique(values, return_inverse=True)` for a flat array of small whole numbers, without a sort."""
+    """`np.unique(values, return_inverse=True)` for a flat array of small whole numbers, without a sort.
+
+    Tagging uses it in place of a plain `np.unique`, whose first call imports `numpy.ma`, which is slow.
+    """
     seen = np.zeros(values.max(initial=0) + 1, bool)
     seen[values] = True
     unique = seen.nonzero()[0]

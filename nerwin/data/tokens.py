@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerwin.data.arrays import Bools, Floats, Ints, bounds_of, join_bounds, owners, ranges
+from nerwin.data.arrays import Bools, Floats, Ints, bounds_of, distinct, join_bounds, owners, ranges
 
 # A tag depends on the rest of its document only within a context block: this many sentences, counted from
 # the document's start. A stream that is split between blocks therefore gets the same tags as the whole.
@@ -116,7 +116,7 @@ class Tokens:
     def only(self, kept: Bools) -> "Tokens":
         """The kept tokens. Emptied sentences are dropped, and every document stays."""
         new_positions = bounds_of(kept.astype(np.intp))
-        sentence_bounds = np.unique(new_positions[self.sentence_bounds])
+        sentence_bounds, _ = distinct(new_positions[self.sentence_bounds])
         document_starts = self.sentence_bounds[self.document_bounds]  # in tokens
         document_bounds = sentence_bounds.searchsorted(new_positions[document_starts])
         starts = None if self.starts is None else self.starts[kept]

@@ -72,7 +72,7 @@ def read_parts(
     strict: bool = False,
 ) -> list[Reading]:
     """As `read_corpus`, but files with raw text are not joined to those without, which would lose it."""
-    from nerwin.io.columns import read_columns
+    from nerwin.io.columns.reader import read_columns
 
     if kind is not None and kind not in KINDS:
         raise ConfigError(f"unknown kind of corpus {kind!r}; {suggest(kind, KINDS)}")

@@ -10,8 +10,8 @@ from nerwin.data.schemes import CLOSING_SCHEMES, Tagging
 from nerwin.data.tokens import Spans
 from nerwin.errors import ConfigError, DataError, excerpt, place
 from nerwin.files import STANDARD_STREAM
-from nerwin.io.columns import ColumnFile, read_column_file
 from nerwin.io.columns.layout import count
+from nerwin.io.columns.reader import ColumnFile, read_column_file
 from nerwin.io.corpora import is_annotated
 
 # Predictions are clearly in a scheme if they have so many spans, and under this share is illegal in it.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nerwin.data.arrays import Floats, Ints, bounds_of, ranges
+from nerwin.data.arrays import Floats, Ints, bounds_of, distinct, ranges
 from nerwin.data.labels import BEGIN, INSIDE, OUTSIDE, LabelSet
 
 _CLOSED = 0  # the state in which no entity is open
@@ -32,8 +32,9 @@ class Decoder:
     def _illegal_sentences(self, labels: Ints, bounds: Ints) -> Ints:
         needs = self._needs.take(labels)
         leaves = self._leaves.take(labels)
-        # No label leaves a negative state, so an entity that runs over a sentence break is illegal too.
-        needs[bounds[:-1]] *= -1
+        if len(bounds) > 2:
+            # No label leaves a negative state, so an entity that runs over a sentence break is illegal too.
+            needs[bounds[1:-1]] *= -1
         is_illegal = np.empty(len(labels) + 1, bool)  # for the move before each token, and after the last
         np.not_equal(needs[1:], leaves[:-1], out=is_illegal[1:-1])
         is_illegal[0] = needs[0] != _CLOSED
@@ -42,7 +43,8 @@ class Decoder:
         if not len(moves):
             return moves
         neighbours = np.concatenate([moves - 1, moves]).clip(0, len(labels) - 1)
-        return np.unique(bounds.searchsorted(neighbours, "right") - 1)
+        sentences, _ = distinct(bounds.searchsorted(neighbours, "right") - 1)
+        return sentences
 
     def _viterbi(self, scores: Floats, starts: Ints, ends: Ints, labels: Ints) -> None:
         """Writes the best labels of many sentences at once, in time linear in the number of types.

@@ -5,15 +5,17 @@ can still be looked up. Saved models hold these hashes: a change in them is a ne
 """
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from nerwin.data.arrays import Bools, Ints, bounds_of, code_points, ranges
-from nerwin.data.corpus import Corpus
 from nerwin.data.duplicates import sequence_keys
-from nerwin.data.tokens import Tokens
+from nerwin.data.tokens import Spans, Tokens
 from nerwin.features.hashing import Strings, joined
+
+if TYPE_CHECKING:
+    from nerwin.data.corpus import Corpus
 
 MOST_KEYS = 100_000  # of names, and of sentences
 
@@ -35,19 +37,19 @@ class TrainingHashes:
     def __bool__(self) -> bool:
         return len(self.names) > 0 and len(self.sentences) > 0
 
-    def extended(self, corpus: Corpus, trusted: Bools) -> "TrainingHashes":
+    def extended(self, corpus: "Corpus", trusted: Bools) -> "TrainingHashes":
         """These hashes and those of the corpus. `trusted` says for each sentence whether its labels are."""
-        names, sentences = _hashes(corpus)
+        names, sentences = _hashes(corpus.tokens, corpus.spans)
         untrusted = _merged(self.rough, sentences[~trusted])
         rough = np.setdiff1d(untrusted, sentences[trusted])
         return TrainingHashes(_merged(self.names, names), _merged(self.sentences, sentences), rough)
 
     def has_good_labels(self, tokens: Tokens) -> Bools:
         """For each sentence, whether training had trusted labels for it."""
-        _, keys = _hashes(Corpus.of(tokens))
+        _, keys = _hashes(tokens, Spans.empty())
         return _look_up(self.sentences, keys).seen & ~np.isin(keys, self.rough)
 
-    def share_seen(self, corpus: Corpus) -> float:
+    def share_seen(self, corpus: "Corpus") -> float:
         """The share of the corpus's tokens that are in sentences of the training data."""
         if not self:
             return 0.0
@@ -57,16 +59,14 @@ class TrainingHashes:
         unseen = int(lengths[sentences.unseen].sum())
         return seen / max(seen + unseen, 1)
 
-    def recall(self, corpus: Corpus) -> tuple[Recalled, Recalled]:
+    def recall(self, corpus: "Corpus") -> tuple[Recalled, Recalled]:
         """Which of the corpus's entities, and which of its sentences, were in the training data."""
-        names, sentences = _hashes(corpus)
+        names, sentences = _hashes(corpus.tokens, corpus.spans)
         return _look_up(self.names, names), _look_up(self.sentences, sentences)
 
 
-def _hashes(corpus: Corpus) -> tuple[Ints, Ints]:
+def _hashes(tokens: Tokens, spans: Spans) -> tuple[Ints, Ints]:
     """A 32-bit hash of each entity's words, and one of each sentence's."""
-    tokens = corpus.tokens
-    spans = corpus.spans
     word_hashes = Strings(code_points(joined(tokens.vocab.words))).whole()
     upper_halves = (word_hashes >> np.uint64(32)).astype(np.uint32)
     token_hashes = upper_halves.take(tokens.ids)

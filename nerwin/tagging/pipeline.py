@@ -22,6 +22,7 @@ from nerwin.tagging.scorer import Lookup, WordTable
 
 _FEW_TOKENS = 100  # for so few, BLAS starts no threads, and limiting it would only cost time
 _BLOCK_SCORES = 1 << 20  # tokens times labels
+_CERTAIN = np.ones(1, np.float32)  # an entity's confidence until a span stage estimates it
 _BLANKS = ("", " ", "\xa0", "\u3000")
 
 
@@ -51,7 +52,7 @@ class Pipeline:
     def predict(self, tokens: Tokens) -> Tagged:
         """The entities, with their confidences."""
         shown, positions = self._without_blanks(tokens)
-        if len(shown) and len(shown) * len(self.labels) <= _BLOCK_SCORES:
+        if 0 < len(shown) * len(self.labels) <= _BLOCK_SCORES:
             _, _, spans, confidences = self.decode(self.window_scores(shown), shown)
         else:
             predictions = [_without_scores(prediction) for _, prediction in self.predictions(shown)]
@@ -99,7 +100,7 @@ class Pipeline:
                 stage.adjust(scores, context)
         labels = self._decoder.best_labels(scores, tokens.sentence_bounds)
         spans = self.labels.decode(labels)
-        prediction = Prediction(scores, labels, spans, np.ones(len(spans.starts), np.float32))
+        prediction = Prediction(scores, labels, spans, _CERTAIN.repeat(len(spans.starts)))
         for stage in stages:
             if isinstance(stage, SpanStage):
                 prediction = stage.revise(prediction, context)
@@ -114,15 +115,15 @@ class Pipeline:
         return tokens.only(is_shown), np.flatnonzero(is_shown)
 
     def _blocks(self, tokens: Tokens) -> Iterator[Tokens]:
-        """Runs of whole passages."""
+        """Runs of whole context blocks."""
         if not len(tokens):
             return
-        passages = tokens.context_block_bounds()
+        context_blocks = tokens.context_block_bounds()
         block_tokens = _BLOCK_SCORES // len(self.labels) // 2 + 1
-        firsts = tokens.sentence_bounds[passages].searchsorted(np.arange(0, len(tokens), block_tokens))
-        for first, last in pairwise(sorted({*firsts.tolist(), len(passages) - 1})):
-            bounds = tokens.sentence_bounds[passages[first] : passages[last] + 1]
-            documents = passages[first : last + 1] - passages[first]
+        firsts = tokens.sentence_bounds[context_blocks].searchsorted(np.arange(0, len(tokens), block_tokens))
+        for first, last in pairwise(sorted({*firsts.tolist(), len(context_blocks) - 1})):
+            bounds = tokens.sentence_bounds[context_blocks[first] : context_blocks[last] + 1]
+            documents = context_blocks[first : last + 1] - context_blocks[first]
             yield Tokens(tokens.vocab, tokens.ids[bounds[0] : bounds[-1]], bounds - bounds[0], documents)
 
     def _joined(self, tokens: Tokens, predictions: Sequence[Prediction]) -> Tagged:

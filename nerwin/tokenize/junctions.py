@@ -25,7 +25,8 @@ _CLASSES = str.maketrans(
     | dict.fromkeys(string.ascii_uppercase, "A")
     | dict.fromkeys(string.digits, "0")
 )
-_HANGUL = re.compile("[\u1100-\u115f\u3131-\u318e\uac00-\ud7a3]")  # what can start a syllable
+# What can start a syllable. It is slow to compile, and most models never use it.
+_HANGUL = "[\u1100-\u115f\u3131-\u318e\uac00-\ud7a3]"
 
 
 def _classes(word: str) -> tuple[str, list[int]]:
@@ -33,8 +34,9 @@ def _classes(word: str) -> tuple[str, list[int]]:
     shaped, bounds = clusters(word)
     starts = list(range(len(word))) if bounds is None else bounds
     classes = shaped.translate(_CLASSES)
-    if _HANGUL.search(word):
-        classes = "".join("h" if _HANGUL.match(word, start) else own for own, start in zip(classes, starts))
+    hangul = re.compile(_HANGUL)
+    if hangul.search(word):
+        classes = "".join("h" if hangul.match(word, start) else own for own, start in zip(classes, starts))
     return classes, starts
 
 

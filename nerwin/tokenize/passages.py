@@ -26,14 +26,14 @@ _SURE_STOP = (
     r"|(?<![.!?])[」』）]?+\s*+"  # a stop that is never part of an abbreviation
     r")"
 )
-# Where a passage may end, best first.
+# Where a passage may end, best first. They are compiled on first use, since most texts are short.
 _PASSAGE_ENDS = (
-    re.compile(r"\n[^\S\n]*+\n\s*+"),  # a blank line
-    re.compile(r"\r[^\S\r]*+\r\s*+"),
-    re.compile(_SURE_STOP),
-    re.compile(rf"[.!?](?<=[a-z]{{4}}.){_CLOSERS}\s++"),  # a stop after four lower-case letters
-    re.compile(r"[\r\n]\s*+"),  # a line end
-    re.compile(r"\s++"),
+    r"\n[^\S\n]*+\n\s*+",  # a blank line
+    r"\r[^\S\r]*+\r\s*+",
+    _SURE_STOP,
+    rf"[.!?](?<=[a-z]{{4}}.){_CLOSERS}\s++",  # a stop after four lower-case letters
+    r"[\r\n]\s*+",  # a line end
+    r"\s++",
 )
 
 
@@ -91,7 +91,7 @@ def _passage_end(text: str, start: int) -> int:
     earliest = start + int(counted[SHORTEST_PASSAGE])
     latest = start + int(counted[LONGEST_PASSAGE])
     for pattern in _PASSAGE_ENDS:
-        match = pattern.search(text, earliest, latest)
+        match = re.compile(pattern).search(text, earliest, latest)
         if match:
             return match.end()
     return latest

@@ -8,7 +8,7 @@ from nerwin import LayoutOptions
 from nerwin.data.tokens import Vocab
 from nerwin.errors import DataError
 from nerwin.io import input_files
-from nerwin.io.columns import DamagedRow, stream_columns
+from nerwin.io.columns.stream import DamagedRow, stream_columns
 
 
 def stream(folder, data):

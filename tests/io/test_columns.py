@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from nerwin.data.tokens import CONTEXT_BLOCK_SENTENCES, Vocab
 from nerwin.errors import DataError
 from nerwin.io import input_files
-from nerwin.io.columns import stream_columns
+from nerwin.io.columns.stream import stream_columns
 from nerwin.io.corpora import LayoutOptions, read_corpus
 
 SENTENCES = [

@@ -10,7 +10,7 @@ from conftest import ROOT
 from nerwin.data.tokens import Vocab
 from nerwin.errors import DataError
 from nerwin.io import input_files
-from nerwin.io.columns import stream_columns
+from nerwin.io.columns.stream import stream_columns
 from nerwin.io.corpora import LayoutOptions, read_corpus
 from nerwin.tools import check as checks
 

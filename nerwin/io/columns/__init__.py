@@ -7,8 +7,3 @@ A file is read in four steps:
 3. `parser` sorts the rows into tokens, comments and sentence breaks.
 4. `reader` collects a whole corpus and reads its `tags`, or `stream` gives blocks of tokens to tag.
 """
-
-from nerwin.io.columns.reader import ColumnFile, read_column_file, read_columns
-from nerwin.io.columns.stream import ColumnBlock, DamagedRow, stream_columns
-
-__all__ = ["ColumnBlock", "ColumnFile", "DamagedRow", "read_column_file", "read_columns", "stream_columns"]

@@ -5,7 +5,7 @@ block also does its `parsing`. This module holds the options, and is free of num
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import ConfigError, suggest
@@ -23,12 +23,11 @@ INPUT_KINDS = {
 KINDS_WITH_FIELDS = ("jsonl", "csv")
 
 
-@dataclass(frozen=True)
-class InputOptions:
+class InputOptions(NamedTuple):
     kind: str | None = None  # None: by each file's extension
     text_field: str = "text"
     encoding: str = "utf-8"
-    layout: LayoutOptions = field(default_factory=LayoutOptions)
+    layout: LayoutOptions = LayoutOptions()
 
     def check(self) -> None:
         if self.kind and self.kind not in INPUT_KINDS:

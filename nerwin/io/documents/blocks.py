@@ -129,7 +129,7 @@ def _split_into_parts(file: str, kind: str, text_chunks: Iterator[str], options:
 
 
 def _column_parts(file: str, options: InputOptions) -> Parts:
-    from nerwin.io.columns import DamagedRow, stream_columns
+    from nerwin.io.columns.stream import DamagedRow, stream_columns
 
     for block in stream_columns(file, options.encoding, options.layout):
         if isinstance(block, DamagedRow):

@@ -10,7 +10,7 @@ from nerwin.io.reading import Problem
 from nerwin.tokenize.documents import passages_with_offsets
 
 if TYPE_CHECKING:
-    from nerwin.io.columns import ColumnBlock
+    from nerwin.io.columns.stream import ColumnBlock
     from nerwin.io.tables import Table
 
 RECORD_LIMIT = 5_000_000  # characters in a line or a row

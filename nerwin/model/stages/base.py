@@ -1,6 +1,5 @@
 """What a stage is. Score stages run before decoding and span stages after it, each in the model's order."""
 
-from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, fields
 from typing import Any, NamedTuple, Self
 
@@ -14,7 +13,7 @@ _LARGEST_SETTING = 1e6
 
 
 class Context(NamedTuple):
-    """What is being tagged: whole passages."""
+    """What is being tagged: whole context blocks."""
 
     tokens: Tokens
     forms: Forms
@@ -48,13 +47,13 @@ class Stage:
         return cls(**settings)
 
 
-class ScoreStage(Stage, ABC):
-    @abstractmethod
+class ScoreStage(Stage):
     def adjust(self, scores: Floats, context: Context) -> None:
         """Changes the scores, (tokens, labels), in place."""
+        raise NotImplementedError
 
 
-class SpanStage(Stage, ABC):
-    @abstractmethod
+class SpanStage(Stage):
     def revise(self, prediction: Prediction, context: Context) -> Prediction:
         """The prediction with other spans or other confidences."""
+        raise NotImplementedError

@@ -1,4 +1,4 @@
-"""Lets the mentions of a capitalised word in one passage vote on each other's type."""
+"""Lets the mentions of a capitalised word in one context block vote on each other's type."""
 
 from dataclasses import dataclass
 
@@ -27,16 +27,16 @@ class MentionVotes(ScoreStage):
 
 
 def _repeated_words(context: Context) -> tuple[Ints, Ints]:
-    """The capitalised tokens whose word recurs in their passage, and a number that such tokens share."""
+    """The capitalised tokens whose word recurs in their context block, and a group number for each."""
     tokens, forms, _ = context
     mentions = (forms.cases.take(tokens.ids) & STARTS_UPPER > 0).nonzero()[0]
     bounds = tokens.context_block_bounds()
-    passages = tokens.sentence_bounds[bounds].searchsorted(mentions, "right") - 1
+    blocks = tokens.sentence_bounds[bounds].searchsorted(mentions, "right") - 1
     # A sentence that stands alone gets the same tags whatever it is batched with.
-    has_other_sentences = (bounds[1:] - bounds[:-1] > 1).take(passages)
+    has_other_sentences = (bounds[1:] - bounds[:-1] > 1).take(blocks)
     mentions = mentions[has_other_sentences]
-    passages = passages[has_other_sentences]
-    keys = combined(passages.astype(np.uint64), forms.folded.take(tokens.ids.take(mentions)))
+    blocks = blocks[has_other_sentences]
+    keys = combined(blocks.astype(np.uint64), forms.folded.take(tokens.ids.take(mentions)))
     _, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     recurs = sizes.take(groups) > 1
     return mentions[recurs], groups[recurs]
