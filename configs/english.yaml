@@ -1,3 +1,3 @@
 # The most accurate for English. Needs the `hub` extra; the first run downloads the vectors.
 
-extends: [multilingual.yaml, _english-vectors.yaml]
+extends: [_demo-corpus.yaml, multilingual.yaml, _english-vectors.yaml]

@@ -1,3 +1,3 @@
 # The most accurate student for English: `student` with the vectors of `english`.
 
-extends: [student.yaml, _english-vectors.yaml]
+extends: [_demo-corpus.yaml, student.yaml, _english-vectors.yaml]

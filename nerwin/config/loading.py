@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from nerwin.config.presets import preset_path
+from nerwin.config.presets import DEMO_CORPUS, preset_path
 from nerwin.config.schema import Config
 from nerwin.config.settings import EXTENDS, Settings
 from nerwin.config.validation import validate
@@ -49,7 +49,7 @@ def preset_hyperparameters(name: str) -> Hyperparameters:
 
 def _settings(source: ConfigSource, overrides: Sequence[str]) -> Settings:
     settings = Settings(dict(source)) if isinstance(source, Mapping) else read_settings(os.fspath(source))
-    settings = _with_bases(settings, [])
+    settings = _with_bases(settings, [], is_base=False)
     _override(settings, overrides)
     return settings
 
@@ -60,7 +60,7 @@ def _override(settings: Settings, assignments: Sequence[str]) -> None:
         settings.take(key, assigned)
 
 
-def _with_bases(settings: Settings, bases_read: list[str]) -> Settings:
+def _with_bases(settings: Settings, bases_read: list[str], is_base: bool) -> Settings:
     """The settings on top of the configs that their `extends` names. A later one wins over an earlier one."""
     bases = settings.values.pop(EXTENDS, None)
     if not bases:
@@ -77,7 +77,9 @@ def _with_bases(settings: Settings, bases_read: list[str]) -> Settings:
                 raise ConfigError(f"reaches more than {_MOST_BASES} configs; does one extend itself?")
         except ConfigError as error:
             raise ConfigError(f"{origin.place}: {EXTENDS}: {error}") from None
-        merged.merge(_with_bases(read_settings(path), bases_read))
+        if is_base and Path(path).name == DEMO_CORPUS:
+            continue  # a preset passes on its settings, but not its corpus
+        merged.merge(_with_bases(read_settings(path), bases_read, is_base=True))
     merged.merge(settings)
     return merged
 

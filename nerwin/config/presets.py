@@ -13,6 +13,8 @@ from nerwin.config.yaml_reader import read_settings
 from nerwin.errors import ConfigError, excerpt, suggest
 from nerwin.files import relative_path
 
+DEMO_CORPUS = "_demo-corpus.yaml"  # each preset names it itself, since it is not inherited
+
 _PACKAGE = "nerwin.presets"
 _UNLIMITED_WIDTH = 10**6
 

@@ -192,6 +192,27 @@ def test_a_preset_can_be_extended_without_its_corpus(load):
     assert config.data.files == [str(Path("sub/a.conll"))]
 
 
+@pytest.mark.parametrize("base", ["fast", "english", ROOT / "configs" / "student-english.yaml"])
+def test_an_extended_preset_does_not_pass_on_the_demo_corpus(load, base):
+    with pytest.raises(ConfigError, match=r"c\.yaml.*data.* is missing"):
+        load(f"extends: '{base}'", data="")
+    with pytest.raises(ConfigError, match=r"data\.train.* is missing"):
+        load(f"extends: '{base}'", data="data: {dev: b.conll}\n")
+
+
+def test_a_preset_leaves_the_corpus_of_an_earlier_base_alone(load):
+    Path("sub/base.yaml").write_text("data: {train: a.conll, dev: b.conll}")
+    config = load("extends: [base.yaml, fast]", data="")
+    assert [Path(file).name for file in config.data.files] == ["a.conll", "b.conll"]
+
+
+@pytest.mark.parametrize("name", preset_names())
+def test_a_preset_by_itself_has_the_demo_corpus(name):
+    data = load_config(ROOT / "configs" / f"{name}.yaml").data
+    paths = [Path(file).resolve() for file in data.files]
+    assert paths == [ROOT / "data" / f"{split}.conll" for split in ("train", "dev", "test")]
+
+
 @pytest.mark.parametrize(
     ("base", "message"),
     [
