@@ -49,7 +49,7 @@ def feature_keys(spelling: Spelling, caseless: Bools, cues: Ints) -> Keys:
     return (keys + _SALTS) * (keys != 0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Featurizer:
     vocabulary: KeyIndex  # of the features that training has seen
     tables: list[SubwordTable]

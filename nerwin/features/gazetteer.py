@@ -16,7 +16,7 @@ _PREFIX_ONLY = -1  # the start of a name that is no name itself
 _LIST_SEPARATOR = "|"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Gazetteer:
     index: KeyIndex  # the hash of every name, and of every prefix of one
     kinds: Ints  # for each key, its place in `lists`, or _PREFIX_ONLY

@@ -24,7 +24,7 @@ _FOLDED_SALTS, _WRITTEN_SALTS = _SALTS
 _WORD_START = 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SubwordTable:
     index: KeyIndex
     rows: Ints  # for each key, its row of `vectors`

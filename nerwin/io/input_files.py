@@ -10,8 +10,6 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
 
-import webencodings
-
 from nerwin.errors import ConfigError, DataError, DecodingError, excerpt, place
 from nerwin.files import STANDARD_STREAM
 
@@ -155,6 +153,8 @@ def read_chunks(
     A pipe gives the same chunks as a file, unless `eager` asks for them as they arrive. Without `strict`,
     zero bytes are let through, and bytes that cannot be decoded become `UNDECODABLE`.
     """
+    import webencodings  # late, as tagging a string does not need it
+
     named = webencodings.Encoding(encoding, find_codec(encoding))
     decoder = webencodings.IncrementalDecoder(named, errors="strict" if strict else _REPLACE_UNDECODABLE)
     line = 1

@@ -22,7 +22,7 @@ class ModelMetadata:
     zero_share: float = 0.0  # of the weights under the regularizer, before they were rounded
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     """Nothing changes it, so threads can share one. The caches of tagging are in each `Pipeline`."""
 

@@ -76,7 +76,7 @@ class Gradient(NamedTuple):
 Backward = Callable[[Ints, Floats], Gradient]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Network:
     """`weights`, with d the length of a word vector:
 

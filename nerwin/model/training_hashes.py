@@ -27,7 +27,7 @@ class Recalled(NamedTuple):
     unseen: Bools
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TrainingHashes:
     names: Ints = field(default_factory=lambda: np.zeros(0, np.int32))  # sorted, as are the others
     sentences: Ints = field(default_factory=lambda: np.zeros(0, np.int32))

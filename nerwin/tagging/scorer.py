@@ -137,13 +137,14 @@ class WordTable:
         """(tokens, labels) for windows of form numbers."""
         padded, firsts, size = windows
         scores = np.empty((len(firsts), self._lookup.labels), np.float32)
+        if len(firsts) <= self._tokens_at_once:
+            self._lookup.score(self._terms, Windows(self._rows_of(padded, forms), firsts, size), scores)
+            return scores
         for start in range(0, len(firsts), self._tokens_at_once):
             block = slice(start, start + self._tokens_at_once)
             own_firsts = firsts[block]
-            rows = self._rows_of(padded[own_firsts[0] : own_firsts[-1] + size], forms)
-            if start:
-                own_firsts = own_firsts - own_firsts[0]
-            self._lookup.score(self._terms, Windows(rows, own_firsts, size), scores[block])
+            own_padded = padded[own_firsts[0] : own_firsts[-1] + size]
+            scores[block] = self.scores(Windows(own_padded, own_firsts - own_firsts[0], size), forms)
         return scores
 
     def _rows_of(self, numbers: Ints, forms: Forms) -> Ints:

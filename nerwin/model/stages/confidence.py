@@ -25,8 +25,9 @@ class Confidence(SpanStage):
 
 def smallest_margins(prediction: Prediction) -> Floats:
     """For each decoded span, the smallest margin among its tokens."""
-    inside = prediction.labels.nonzero()[0]
+    scores, labels, spans, _ = prediction
+    inside = labels.nonzero()[0]
     if not len(inside):
         return np.zeros(0, np.float32)
-    _, margins = runner_ups(prediction.scores.take(inside, axis=0), prediction.labels.take(inside))
-    return np.minimum.reduceat(margins, inside.searchsorted(prediction.spans.starts))
+    _, margins = runner_ups(scores.take(inside, axis=0), labels.take(inside))
+    return np.minimum.reduceat(margins, inside.searchsorted(spans.starts))
