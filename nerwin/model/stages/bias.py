@@ -1,7 +1,6 @@
 """Shifts the balance between precision and recall."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -16,16 +15,10 @@ class LabelBias(ScoreStage):
     entity_cost: float  # taken from the score of each entity's first label: fewer entities
 
     def per_label(self, labels: LabelSet) -> Floats:
-        return _biases(self.outside_bias, self.entity_cost, labels)
+        biases = np.zeros(len(labels), np.float32)
+        biases[OUTSIDE] = -self.outside_bias
+        biases[labels.starts_entity] = -self.entity_cost
+        return biases
 
     def adjust(self, scores: Floats, context: Context) -> None:
         scores += self.per_label(context.labels)
-
-
-@lru_cache(maxsize=16)  # for one sentence, building them would take as long as adding them
-def _biases(outside_bias: float, entity_cost: float, labels: LabelSet) -> Floats:
-    biases = np.zeros(len(labels), np.float32)
-    biases[OUTSIDE] = -outside_bias
-    biases[labels.starts_entity] = -entity_cost
-    biases.flags.writeable = False
-    return biases
