@@ -1,9 +1,11 @@
 """F1 beside CRFsuite, as the mean of several seeds.
 
 table       each preset on the seven corpora
+few_labels  a few labelled sentences, with and without the rest as unlabelled text
+few_dev     uner-sv-talbanken, whose dev file has 23 entities, seed by seed
+frames      first names in greetings and the like, with a conll2003 model
 choices     each loss, regularizer and source of negatives, on conll2003
 robustness  conll2003 in lower, upper and title case, and without full stops
-curve       F1 by the number of training sentences, on conll2003
 confidence  expected calibration error of the entities' scores, in ten bins
 """
 
@@ -17,6 +19,7 @@ import numpy as np
 from common import (
     PRESETS,
     TRAINERS,
+    UNSEEN,
     Splits,
     config,
     crfsuite_f1s,
@@ -25,6 +28,7 @@ from common import (
     print_row,
     write_columns,
 )
+from frames import frame_sentences
 
 import nerwin
 from nerwin.data.labels import LabelSet
@@ -33,7 +37,7 @@ from nerwin.evaluation.scores import are_right, score
 from nerwin.training.losses import LOSSES
 from nerwin.training.regularizers import REGULARIZERS
 
-CURVE_SIZES = (100, 500, 2000, None)
+COLUMNS = ("CRFsuite", "fast", "default", "default+text", "vectors", "vectors+text")
 UNTITLED = {"a", "an", "the", "and", "or", "but", "of", "in", "on", "at", "to", "for", "by", "as", "n't"}
 
 
@@ -50,33 +54,96 @@ def nerwin_run(splits, split, preset, overrides, seed):
     return f1(tagger, splits.read(split)), tagger.model.metadata.zero_share
 
 
-def crfsuite_run(splits, split, algorithm):
-    return crfsuite_f1s(algorithm, splits.read("train"), splits.read(split))[0]
+def standing_alone(corpus):
+    """Each sentence as a document, so that no other mention votes."""
+    count = corpus.tokens.sentence_count
+    return replace(
+        corpus, tokens=replace(corpus.tokens, document_bounds=np.arange(count + 1)), files=[""] * count
+    )
+
+
+def column_run(splits, split, column, size, overrides, seed):
+    """The F1 of one column. With a size, the seed also draws the sentences, and there is no dev file."""
+    train, test = splits.read("train"), splits.read(split)
+    with TemporaryDirectory() as folder:
+        if size:
+            order = np.random.default_rng(seed).permutation(train.tokens.sentence_count)
+            text = write_columns(
+                standing_alone(train.select(np.sort(order[size:]))), Path(folder, "rest.conll")
+            )
+            train, test = standing_alone(train.select(np.sort(order[:size]))), standing_alone(test)
+            labelled = write_columns(train, Path(folder, "train"), shuffle=seed)
+            overrides = [f"data.train={labelled}", "data.dev=", "data.encoding=utf-8", *overrides]
+            if column.endswith("+text"):
+                overrides.append(f"data.unlabelled={text}")
+        if column == "CRFsuite":
+            return [crfsuite_f1s(algorithm, train, test)[0] for algorithm in TRAINERS]
+        preset = column.removesuffix("+text").replace("vectors", splits.preset)
+        return [f1(trained(splits, preset, seed, *overrides), test)]
+
+
+def best_mean(jobs):
+    """The mean over the seeds; for CRFsuite, that of its better trainer."""
+    return float(np.mean([job.result() for job in jobs], axis=0).max())
+
+
+def print_columns(pool, options, columns, size):
+    jobs = {
+        name: [
+            [
+                pool.submit(
+                    column_run, Splits(options.corpora / name), options.split, column, size, options.set, seed
+                )
+                for seed in (options.seeds if size or column != "CRFsuite" else [0])
+            ]
+            for column in columns
+        ]
+        for name in (UNSEEN if options.unseen else PRESETS)
+    }
+    print_header(f"{size:,} sentences" if size else "whole corpus", *columns)
+    rows = []
+    for name, row in jobs.items():
+        rows.append(list(map(best_mean, row)))
+        print_row(name, *rows[-1])
+    print_row("mean", *map(mean, zip(*rows)))
 
 
 def table(pool, options):
-    jobs = {}
-    for name, language in PRESETS.items():
-        splits = Splits(options.corpora / name)
-        jobs[name] = [
-            [pool.submit(crfsuite_run, splits, options.split, algorithm) for algorithm in TRAINERS],
-            *(
-                [
-                    pool.submit(nerwin_run, splits, options.split, preset, options.set, seed)
-                    for seed in options.seeds
-                ]
-                for preset in ("fast", "default", language)
-            ),
-        ]
-    print_header(
-        "corpus", "CRFsuite PA", "CRFsuite L-BFGS", "the better", "fast", "default", "english or multilingual"
+    print_columns(pool, options, [column for column in options.columns if "+" not in column], size=None)
+
+
+def few_labels(pool, options):
+    for size in options.sizes:
+        print_columns(pool, options, [column for column in options.columns if column != "fast"], size)
+
+
+def few_dev(pool, options):
+    splits = Splits(options.corpora / "uner-sv-talbanken")
+    jobs = [pool.submit(nerwin_run, splits, "test", "default", options.set, seed) for seed in range(5)]
+    print_header("seed", *range(5))
+    print_row("test F1", *(job.result()[0] for job in jobs))
+
+
+def frames_run(splits, split, preset, overrides, seed):
+    tagger = trained(splits, preset, seed, *overrides)
+    return 100 * mean(
+        [(entity.text, entity.label) for entity in tagger.tag(text)] == [(name, "PER")]
+        for text, name in frame_sentences(split)
     )
-    rows = []
-    for name, (peers, *presets) in jobs.items():
-        peers = [job.result() for job in peers]
-        rows.append([*peers, max(peers), *(mean(job.result()[0] for job in seeds) for seeds in presets)])
-        print_row(name, *rows[-1])
-    print_row("mean", *map(mean, zip(*rows)))
+
+
+def frames(pool, options):
+    splits = Splits(options.corpora / "conll2003")
+    jobs = {
+        preset: [
+            pool.submit(frames_run, splits, options.split, preset, options.set, seed)
+            for seed in options.seeds
+        ]
+        for preset in options.presets
+    }
+    print_header("preset", "% of sentences with exactly the name")
+    for preset, seeds in jobs.items():
+        print_row(preset, mean(job.result() for job in seeds))
 
 
 def choices(pool, options):
@@ -85,7 +152,7 @@ def choices(pool, options):
     runs |= {
         f"`regularizer: {name}`": ("default", [f"regularizer={name}"]) for name in list(REGULARIZERS)[1:]
     }
-    for setting in ("source=labels", "source=windows", "sampler=uniform"):
+    for setting in ("source=labels", "source=windows", "source=both", "source=sequences", "sampler=uniform"):
         runs[f"`negatives.{setting.replace('=', ': ')}`"] = ("default", [f"loss.negatives.{setting}"])
     runs |= {
         f"`activation: {name}`": ("default", [f"model.activation={name}"]) for name in ("tanh", "sigmoid")
@@ -144,40 +211,6 @@ def robustness(pool, options):
         print_row(preset, *map(mean, zip(*(job.result() for job in seeds))))
 
 
-def curve_run(splits, split, size, seed):
-    """Whoever has 100 sentences has no dev file, so only the whole corpus comes with one."""
-    train, test = splits.read("train"), splits.read(split)
-    with TemporaryDirectory() as folder:
-        overrides = []
-        if size:
-            train = train.select(
-                np.sort(np.random.default_rng(seed).choice(train.tokens.sentence_count, size, replace=False))
-            )
-            overrides = [f"data.train={write_columns(train, Path(folder, 'train'))}", "data.dev="]
-        ours = [f1(trained(splits, preset, seed, *overrides), test) for preset in ("default", "english")]
-    return [
-        crfsuite_f1s(algorithm, train, test)[0] if size or not seed else np.nan for algorithm in TRAINERS
-    ] + ours
-
-
-def curve(pool, options):
-    splits = Splits(options.corpora / "conll2003")
-    jobs = {
-        size: [pool.submit(curve_run, splits, options.split, size, seed) for seed in options.seeds]
-        for size in CURVE_SIZES
-    }
-    print_header("sentences", "CRFsuite", "default", "english")
-    rows = []
-    for size, seeds in jobs.items():
-        pa, lbfgs, *ours = np.nanmean([job.result() for job in seeds], axis=0).tolist()
-        rows.append([size or splits.read("train").tokens.sentence_count, max(pa, lbfgs), *ours])
-        print_row(*rows[-1])
-    if options.plot:
-        from plots import learning_curve
-
-        learning_curve(rows, options.plot)
-
-
 def confidence_run(splits, split, loss, seed):
     corpus = splits.read(split)
     _, spans, scores = trained(splits, "default", seed, f"loss={loss}").predict(corpus.tokens)
@@ -200,19 +233,26 @@ def confidence(pool, options):
 
 
 def main():
-    parts = {part.__name__: part for part in (table, choices, robustness, curve, confidence)}
+    parts = {
+        part.__name__: part for part in (table, few_labels, few_dev, frames, choices, robustness, confidence)
+    }
     arguments = parser(__doc__, list(parts))
     arguments.add_argument(
         "--split", default="test", choices=["dev", "test"], help="choose on dev, report on test"
     )
     arguments.add_argument("--seeds", type=lambda count: range(int(count)), default=range(3), help="how many")
     arguments.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="for table and robustness"
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="for every nerwin run"
     )
     arguments.add_argument("--presets", nargs="+", default=["default", "english"], help="for robustness")
-    arguments.add_argument("--plot", type=Path, help="where to save the curve")
+    arguments.add_argument("--sizes", nargs="+", type=int, default=[500], help="sentences, for few_labels")
+    arguments.add_argument(
+        "--columns", nargs="+", choices=COLUMNS, default=COLUMNS, help="for table and few_labels"
+    )
+    arguments.add_argument("--unseen", action="store_true", help="the corpora that no setting was chosen on")
+    arguments.add_argument("--workers", type=int, help="processes; by default one for each core")
     options = arguments.parse_args()
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(options.workers) as pool:
         for name in options.parts:
             parts[name](pool, options)
 

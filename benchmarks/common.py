@@ -4,6 +4,7 @@ import argparse
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for us and every peer that we start
@@ -13,6 +14,7 @@ import crfsuite_peer
 import nerwin
 from nerwin.io.corpora import read_corpus
 from nerwin.io.writers.conll import column_strings
+from nerwin.tokenize.alignment import without_space_tokens
 
 ROOT = Path(__file__).resolve().parent.parent
 # The seven corpora, and the preset for the language of each.
@@ -24,6 +26,12 @@ PRESETS = {
     "resume": "multilingual",
     "mit-restaurant": "english",
     "ncbi-disease": "english",
+}
+# No setting was chosen on these. Where one has no dev file, the files that serve as train and test are named.
+UNSEEN = {
+    "bc5cdr": {},
+    "btc": {"train": "f", "test": "h"},
+    "uner-en-ewt": {"train": "dev", "test": "test"},
 }
 TRAINERS = ("pa", "lbfgs")
 
@@ -38,11 +46,18 @@ class Splits:
     def encoding(self):
         return "latin-1" if self.folder.name == "conll2002-es" else "utf-8"
 
+    @property
+    def preset(self):
+        return PRESETS.get(self.folder.name, "english")
+
     def file(self, split):
-        return str(next(self.folder.glob(f"{split}.*")))
+        """The empty string if there is no such split."""
+        renamed = UNSEEN.get(self.folder.name)
+        name = renamed.get(split) if renamed else split
+        return str(next(self.folder.glob(f"{name}.*"))) if name else ""
 
     def read(self, split):
-        return read_corpus([self.file(split)], self.encoding).corpus
+        return without_space_tokens(read_corpus([self.file(split)], self.encoding).corpus)
 
     def overrides(self):
         return [
@@ -55,9 +70,13 @@ def config(preset):
     return ROOT / "configs" / f"{preset}.yaml"
 
 
-def write_columns(corpus, path, scheme="iobes"):
-    pieces = column_strings(corpus.tokens.words(), corpus.tokens, corpus.spans, scheme)
-    Path(path).write_text("".join(pieces), "utf-8")
+def write_columns(corpus, path, scheme="iobes", shuffle=None):
+    """`shuffle` is a seed for the order of the sentences."""
+    text = "".join(column_strings(corpus.tokens.words(), corpus.tokens, corpus.spans, scheme))
+    sentences = text.removesuffix("\n\n").split("\n\n")
+    if shuffle is not None:
+        Random(shuffle).shuffle(sentences)
+    Path(path).write_text("\n\n".join(sentences) + "\n\n", "utf-8")
     return path
 
 

@@ -1,9 +1,9 @@
-"""The plots in the docs."""
+"""The plot in the docs."""
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
-OURS, BEST, PEER = "#0b6e99", "#c2410c", "#6b7280"
+OURS, PEER = "#0b6e99", "#6b7280"
 
 
 def _axes(x_label, y_label):
@@ -14,17 +14,6 @@ def _axes(x_label, y_label):
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     return axes
-
-
-def learning_curve(rows, path):
-    sizes, *columns = zip(*rows)
-    axes = _axes("training sentences", "F1 on CoNLL-2003 test")
-    lines = zip(columns, ("CRFsuite", "nerwin default", "nerwin english"), (PEER, OURS, BEST))
-    for scores, name, colour in reversed(list(lines)):
-        axes.plot(sizes, scores, "o-", label=name, color=colour)
-    axes.set_xticks(sizes)
-    axes.legend(frameon=False, loc="lower right")
-    axes.figure.savefig(path, dpi=110)
 
 
 def speed_and_accuracy(points, path):

@@ -84,7 +84,7 @@ def paired(commands, runs, cores=1):
     ]
 
 
-class TrialRunner:
+class Benchmarks:
     def __init__(self, options, folder):
         self.options, self.folder, self.runs = options, Path(folder), options.runs
         self.conll = Splits(options.corpora / "conll2003")
@@ -191,22 +191,18 @@ class TrialRunner:
             "PA",
             "default",
             "fast",
-            "english or multilingual",
             "L-BFGS ÷ default",
             "PA ÷ fast",
         )
         rows = []
-        for name, language in PRESETS.items():
+        for name in PRESETS:
             splits = Splits(self.options.corpora / name)
             columns = write_columns(splits.read("train"), self.folder / "train")
-            nerwin.train(config(language), ["training.epochs=1"])  # fills the cache of vectors
             commands = [
                 [*CRFSUITE, "train", trainer, columns, self.folder / "peer"] for trainer in TRAINERS[::-1]
             ]
-            commands += [
-                self.train_command(preset, splits.overrides()) for preset in ("default", "fast", language)
-            ]
-            lbfgs, pa, default, fast, _ = times = paired(commands, self.options.training_runs)
+            commands += [self.train_command(preset, splits.overrides()) for preset in ("default", "fast")]
+            lbfgs, pa, default, fast = times = paired(commands, self.options.training_runs)
             rows.append(
                 [*(timing.seconds for timing in times), default.speed / lbfgs.speed, fast.speed / pa.speed]
             )
@@ -334,7 +330,7 @@ def main():
     options = arguments.parse_args()
     compileall.compile_dir(Path(nerwin.__file__).parent, quiet=1)  # as installing it does
     with TemporaryDirectory() as folder:
-        bench = TrialRunner(options, options.keep or folder)
+        bench = Benchmarks(options, options.keep or folder)
         for part in options.parts:
             getattr(bench, part)()
 

@@ -10,7 +10,7 @@ model:
 loss:
   name: max_margin  # or ranking_log, hinge, log, cross_entropy, binary_hinge, logistic
   margin: 1.0
-  negatives: {source: both, count: 4, sampler: hard}
+  negatives: {source: [labels, sequences], count: 4, sampler: hard}
 
 regularizer: l2  # or l1, elastic_net, none
 

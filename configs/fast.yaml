@@ -4,4 +4,4 @@ extends: [_demo-corpus.yaml]
 
 model: {hidden: 64, dimensions: 32}
 
-training: {epochs: 3, learning_rate: 0.005, feature_rate: 0.1, dropout: 0.15}
+training: {epochs: 3, networks: 1, learning_rate: 0.005, feature_rate: 0.1, dropout: 0.15}

@@ -11,6 +11,4 @@ model: {dimensions: 64}
 loss:
   negatives: {count: 8}
 
-regularizer: {name: l2, strength: 5e-5}
-
-training: {epochs: 14, patience: 4, learning_rate: 0.002, feature_rate: 0.03}
+training: {epochs: 14, networks: 3, patience: 4, feature_rate: 0.03}

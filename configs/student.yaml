@@ -8,4 +8,4 @@ loss: cross_entropy  # on the teacher's distribution; any other loss learns its 
 
 regularizer: {name: l2, strength: 3e-6}
 
-training: {epochs: 24, patience: 8, learning_rate: 0.002, feature_rate: 0.03}
+training: {epochs: 24, patience: 8, feature_rate: 0.03}

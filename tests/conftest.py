@@ -41,7 +41,7 @@ def model_path(tmp_path_factory):
     from nerwin import train
 
     path = tmp_path_factory.mktemp("model") / "demo.nerwin"
-    train(ROOT / "configs/default.yaml", ["training.epochs=3"]).save(path)
+    train(ROOT / "configs/default.yaml", ["training.epochs=6", "training.networks=1"]).save(path)
     return path
 
 

@@ -34,6 +34,7 @@ def _complete_preset(_context: click.Context, _parameter: click.Parameter, start
 @click.argument("train")
 @click.option("--dev", metavar="FILE", help="The dev file, which selects the best epoch.")
 @click.option("--test", metavar="FILE", help="The test file, which is scored once.")
+@click.option("--unlabelled", metavar="TEXT", help="A file or folder of raw text, to learn from too.")
 @click.option(
     "--preset",
     default="default",
@@ -55,6 +56,7 @@ def command(
     train: str,
     dev: str | None,
     test: str | None,
+    unlabelled: str | None,
     preset: str,
     output: str,
     encoding: str | None,
@@ -63,8 +65,9 @@ def command(
     """Inspect a corpus and write a short, commented config for it.
 
     \b
-    Example:
+    Examples:
       nerwin init train.conll --dev dev.conll --preset english
+      nerwin init export.json --unlabelled articles/
     """
     from pathlib import Path
 
@@ -76,12 +79,14 @@ def command(
     from nerwin.tools.train.preparation import check_trainable
 
     paths = {split: path for split, path in (("train", train), ("dev", dev), ("test", test)) if path}
-    if STANDARD_STREAM in paths.values():
+    if STANDARD_STREAM in (*paths.values(), unlabelled):
         raise ConfigError("a config cannot point to standard input; name a file")
     if output != STANDARD_STREAM:
         check_writable(output)
         if Path(output).exists():
             raise ConfigError(f"{output}: exists already; name another with --output, or delete it")
+    if unlabelled and not Path(unlabelled).exists():
+        raise ConfigError(f"--unlabelled: there is no file {unlabelled}")
     preset_path(preset)  # a wrong preset is refused before a long read
 
     readings = {split: read_corpus([path], encoding or "utf-8", layout) for split, path in paths.items()}
@@ -94,6 +99,8 @@ def command(
         warn(problem)
 
     data: dict[str, Any] = dict(paths)
+    if unlabelled:
+        data["unlabelled"] = unlabelled
     if encoding:
         data["encoding"] = encoding
     if given_layout(layout):

@@ -60,14 +60,20 @@ def _section_texts(path: Path) -> dict[str, str]:
 def _data_section(data: dict[str, Any], folder: Path, remark: str) -> str:
     import yaml
 
-    paths = {split: _seen_from(folder, data[split]) for split in ("train", "dev", "test") if split in data}
+    paths = {
+        split: _seen_from(folder, data[split])
+        for split in ("train", "dev", "test", "unlabelled")
+        if split in data
+    }
     dumped = yaml.safe_dump(
         {"data": data | paths}, sort_keys=False, allow_unicode=True, width=_UNLIMITED_WIDTH
     )
     _, *entries = dumped.splitlines()
     lines = ["# " + " ".join(remark.split()), "data:  # paths are relative to this file", *entries]
     if "dev" not in data:
-        lines.append("  # dev: dev.conll  # without one, a tenth of train is held out and the model refitted")
+        lines.append("  # dev: dev.conll  # without one, parts of train are held out to score the model")
+    if "unlabelled" not in data:
+        lines.append("  # unlabelled: articles/  # raw text of the same kind helps most when labels are few")
     return "\n".join(lines)
 
 

@@ -26,12 +26,24 @@ class TrainingData:
 
 
 @dataclass(frozen=True)
+class UnlabelledData:
+    file: str = option(
+        help="A file or folder of any kind that `tag` reads; the kind follows the extension.", path=True
+    )
+    text_field: str = option("text", "The field that holds the text of a JSONL or CSV record.")
+    encoding: str | None = option(None, "Its Python codec; by default `data.encoding`.")
+
+
+@dataclass(frozen=True)
 class DataOptions:
     train: tuple[TrainingData, ...] = option(help="The training corpus: one entry or a list of them.")
     dev: tuple[str, ...] = option(
         (), "Used to select the best epoch. Without it, part of the training corpus is held out.", path=True
     )
     test: tuple[str, ...] = option((), "Scored once, after training.", path=True)
+    unlabelled: tuple[UnlabelledData, ...] = option(
+        (), "Raw text to learn word vectors from and to self-train on: one entry or a list of them."
+    )
     old: tuple[str, ...] = option(
         (), "The corpus of `training.start_from`, which is replayed to keep its types.", path=True
     )
@@ -72,4 +84,5 @@ class Config:
         vector_sources = [options.source for options in self.embeddings]
         gazetteers = self.gazetteers or {}
         name_files = [file for name_list in gazetteers.values() for file in name_list.file]
-        return [*self.data.files, *vector_sources, *name_files]
+        texts = [entry.file for entry in self.data.unlabelled]
+        return [*self.data.files, *texts, *vector_sources, *name_files]

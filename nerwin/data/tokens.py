@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count, islice, pairwise
 from typing import NamedTuple
 
@@ -122,6 +122,12 @@ class Tokens:
         starts = None if self.starts is None else self.starts[kept]
         ends = None if self.ends is None else self.ends[kept]
         return Tokens(self.vocab, self.ids[kept], sentence_bounds, document_bounds, starts, ends)
+
+    def with_own_vocab(self) -> "Tokens":
+        """The same tokens, with a vocab of only their words."""
+        used, ids = np.unique(self.ids, return_inverse=True)
+        vocab = Vocab([self.vocab.words[at] for at in used.tolist()])
+        return replace(self, vocab=vocab, ids=ids.astype(np.int32))
 
     def words(self, start: int = 0, end: int | None = None) -> list[str]:
         return list(map(self.vocab.words.__getitem__, self.ids[start:end].tolist()))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,8 @@ from nerwin.io.output_files import cache_folder
 from nerwin.model.container import read_container, write_container
 from nerwin.options import option
 
-_CACHE_VERSION = 2  # must change whenever a cached table would come out differently
+_MOST_COMMON_WORDS = 5000
+_CACHE_VERSION = 4  # must change whenever a cached table would come out differently
 _KEY_DIGITS = 32
 _LEAST_SCRIPT_SHARE = 0.001  # of the characters in the corpus's vocab; a rarer script is dropped
 _ALWAYS_KEPT_SCRIPTS = {"", "LATIN"}  # "" is for characters that are not letters
@@ -112,6 +114,9 @@ def _packed_table(vectors: Vectors, dimensions: int) -> tuple[dict[str, Any], Ar
     pieces, starts_word, rows = with_stand_ins(pieces, starts_word, vectors.rows)
     table = SubwordTable.build(pieces, starts_word, rows, reduce(vectors.matrix, dimensions))
     content, arrays = table.pack()
+    words = dict.fromkeys(compress(pieces, starts_word))
+    common = [word for word in words if word.isalpha() and word.islower() and word.title() in words]
+    content["common_words"] = common[:_MOST_COMMON_WORDS]
     # A piece's highest code point tells its script. A row that several pieces share gets the lowest of
     # theirs, so it is kept if its plainest piece is.
     of_pieces = np.array([ord(max(piece)) for piece in pieces], np.int32)

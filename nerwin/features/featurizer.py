@@ -15,10 +15,12 @@ from nerwin.features.subwords import SubwordTable
 
 # Rows of the embedding table. A feature that is absent or unknown adds nothing.
 ABSENT, PADDING, FIRST_FEATURE = range(3)
-# Columns of a word's features. The prefixes and then the suffixes follow.
+# Columns of a word's features.
 WORD, SHAPE, CUE, CASED_WORD, LENGTH = range(5)
 AFFIX_SIZES = np.array([1, 2, 3, 4])
-FEATURES_PER_WORD = LENGTH + 1 + 2 * len(AFFIX_SIZES)
+PREFIXES = slice(LENGTH + 1, LENGTH + 1 + len(AFFIX_SIZES))
+SUFFIXES = slice(PREFIXES.stop, PREFIXES.stop + len(AFFIX_SIZES))
+FEATURES_PER_WORD = SUFFIXES.stop
 
 _LONGEST_LENGTH = 12  # characters; longer words count as this long
 _CASE_CHARACTERS = 2  # the start of a shape tells the word's case: Xx, XX or xx

@@ -125,6 +125,11 @@ class Forms:
         return cues
 
 
+def form_numbers(ids: Ints, caseless: Ints) -> Ints:
+    """The forms of these words without a cue."""
+    return ((ids.astype(np.int64) + 1) << WORD_SHIFT) | caseless
+
+
 def uses_case(tokens: Tokens) -> bool:
     """Whether enough of a corpus has both cases to learn what capitals mean."""
     is_caseless = Forms(tokens.vocab, cased=True, gazetteer=None).of(tokens) & CASELESS

@@ -17,7 +17,8 @@ _TELLING_SHARE = 0.002  # of pieces have a capital, or an accent, in a table tha
 # How a word was found says how common it is: as written, in another case, or in 0, 1, 2, 3 or more pieces.
 _AS_WRITTEN, _FOLDED, _IN_PIECES = range(3)
 _MATCH_KINDS = _IN_PIECES + 5
-_MATCH_VECTORS = 4 * SPREAD * np.eye(_MATCH_KINDS, dtype=np.int8)
+_FLAG = np.int8(4 * SPREAD)
+_MATCH_VECTORS = _FLAG * np.eye(_MATCH_KINDS, dtype=np.int8)
 # By whether a piece is matched as written (the row), and whether it starts a word (the column).
 _SALTS = np.array([[salt(102), salt(103)], [salt(100), salt(101)]])
 _FOLDED_SALTS, _WRITTEN_SALTS = _SALTS
@@ -32,6 +33,10 @@ class SubwordTable:
     splits_words: bool
     cased: bool
     accented: bool
+    # Whether a word's vector says that the table has it in lower case too, as it has `Dear` but not `Ada`.
+    tells_common_words: bool
+    # Words that it has both in lower case and with a capital. Only training uses them, so models omit them.
+    common_words: Sequence[str] = ()
 
     @classmethod
     def build(cls, pieces: Sequence[str], starts_word: Bools, rows: Ints, vectors: Ints) -> "SubwordTable":
@@ -46,11 +51,20 @@ class SubwordTable:
             keys = np.append(keys, spelling.written.whole() + _WRITTEN_SALTS[columns])
         distinct, firsts = np.unique(keys, return_index=True)
         key_rows = rows[firsts % len(pieces)].astype(np.int32)
-        return cls(KeyIndex(distinct), key_rows, vectors, not starts_word.all(), cased, accented)
+        return cls(
+            KeyIndex(distinct),
+            key_rows,
+            vectors,
+            not starts_word.all(),
+            cased,
+            accented,
+            tells_common_words=cased,
+        )
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
         arrays = {"keys": self.index.keys, "rows": self.rows, "vectors": self.vectors}
-        return {"splits_words": self.splits_words, "cased": self.cased, "accented": self.accented}, arrays
+        flags = ("splits_words", "cased", "accented", "tells_common_words")
+        return {name: getattr(self, name) for name in flags}, arrays
 
     @classmethod
     def unpack(cls, content: dict[str, Any], arrays: Arrays) -> "SubwordTable":
@@ -65,12 +79,13 @@ class SubwordTable:
 
     @property
     def dimensions(self) -> int:
-        return self.vectors.shape[1] + _MATCH_KINDS
+        return self.vectors.shape[1] + _MATCH_KINDS + self.tells_common_words
 
     def look_up(self, spelling: Spelling, caseless: Bools) -> list[Ints]:
         """For each word, the mean vector of its pieces or zeros, and a one-hot vector of how it was found."""
         folded = spelling.folded if self.accented else spelling.unaccented
-        found = self.index.find(folded.whole() + _FOLDED_SALTS[_WORD_START])
+        folded_keys = folded.whole()
+        found = self.index.find(folded_keys + _FOLDED_SALTS[_WORD_START])
         match_kinds = np.full(len(found), _FOLDED)
         if self.cased:
             exact = self.index.find(spelling.written.whole() + _WRITTEN_SALTS[_WORD_START])
@@ -88,7 +103,11 @@ class SubwordTable:
                 both_views, missing + len(found) * as_written, as_written
             )
             match_kinds[missing] += counts
-        return [vectors, _MATCH_VECTORS.take(match_kinds, axis=0, mode="clip")]
+        parts = [vectors, _MATCH_VECTORS.take(match_kinds, axis=0, mode="clip")]
+        if self.tells_common_words:
+            is_common = self.index.find(folded_keys + _WRITTEN_SALTS[_WORD_START]) >= 0
+            parts.append(is_common[:, None] * _FLAG)
+        return parts
 
     def _mean_of_pieces(self, view: Strings, words: Ints, as_written: Bools) -> tuple[Ints, Ints]:
         """Greedy longest match, for all words at once. Gives the mean vectors and the numbers of pieces."""

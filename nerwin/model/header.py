@@ -71,7 +71,10 @@ _HEADER = {
     "activation": one_of(ACTIVATIONS),
     "steps": {str: number(2**-40, 2**16)},  # the quantization step of each array of weights
     "cased": bool,
-    "tables": sized([only({"splits_words": bool, "cased": bool, "accented": bool})], _MOST_TABLES),
+    "tables": sized(
+        [only({"splits_words": bool, "cased": bool, "accented": bool, "tells_common_words": bool})],
+        _MOST_TABLES,
+    ),
     "gazetteer": optional([str]),
     "discarded_matches_block": bool,
     "clips_terms": bool,
@@ -84,6 +87,7 @@ _HEADER = {
 # The parts that `from_format_1` reads. What it returns is checked like any other header.
 _FORMAT_1_HEADER = {
     "conventions": dict,
+    "tables": [dict],
     "calibration": sized(list, shortest=2, longest=2),
     "mention_weight": number(-1e300, 1e300),
 }
@@ -111,5 +115,6 @@ def from_format_1(header: dict[str, Any]) -> dict[str, Any]:
     ]
     # The default of each tokenizer rule that format 1 lacks is the behaviour that format 1 had.
     header["conventions"] = TokenizerRules().to_json() | header["conventions"]
+    header["tables"] = [table | {"tells_common_words": False} for table in header["tables"]]
     # Format 1 models were trained and scored with these faults, and their tags must not change.
     return header | {"discarded_matches_block": True, "clips_terms": True, "skips_blanks": False}

@@ -11,7 +11,7 @@ from nerwin.model.training_hashes import TrainingHashes
 from nerwin.tokenize.rules import TokenizerRules
 
 
-@dataclass
+@dataclass(frozen=True)
 class ModelMetadata:
     config: dict[str, Any] = field(default_factory=dict)  # with file names in place of paths
     data: dict[str, list[str]] = field(default_factory=dict)  # the train, dev and test files

@@ -24,11 +24,13 @@ from nerwin.tagging.pipeline import Pipeline
 from nerwin.tagging.workers import map_in_order
 from nerwin.tools.quick_training import quick_task
 from nerwin.tools.train.preparation import check_trainable
-from nerwin.training.fitting import Task, fit
+from nerwin.training.fitting import fit
 from nerwin.training.progress import Listener
+from nerwin.training.task import Task
 from nerwin.training.validation import Validation
 
 FOLDS = 6
+_FEWEST_ENTITIES = 5
 LONGEST_PHRASE = 12  # tokens; other occurrences of a longer one are not counted
 
 # Evidence is measured in target margins. The weights were chosen on errors planted in three corpora.
@@ -101,12 +103,16 @@ def assign_folds(corpus: Corpus) -> Ints:
 
 
 def predict_out_of_fold(corpus: Corpus, listener: Listener, workers: int = 1) -> OutOfFoldPredictions:
-    """A fold that holds all the entities keeps its labels, because the other folds could teach nothing."""
+    """A fold keeps its labels if the other folds have too few entities to learn from."""
     tokens = corpus.tokens
     sentence_folds = assign_folds(corpus)
     token_folds = sentence_folds.repeat(np.diff(tokens.sentence_bounds))
     entity_folds = token_folds[corpus.spans.starts]
-    folds = [fold for fold in np.unique(sentence_folds).tolist() if (entity_folds != fold).any()]
+    folds = [
+        fold
+        for fold in np.unique(sentence_folds).tolist()
+        if (entity_folds != fold).sum() >= _FEWEST_ENTITIES
+    ]
     labels = LabelSet.encode(corpus.spans, len(tokens))
     margins = np.zeros(len(tokens), np.float32)
     if folds:
@@ -124,7 +130,8 @@ def _predict_fold(task: Task, sentence_folds: Ints, fold: int) -> OutOfFoldPredi
     is_held_out = sentence_folds == fold
     held_out = task.corpus.select(np.flatnonzero(is_held_out))
     # The fold also serves as dev data: the choice of an epoch and three biases cannot memorize its errors.
-    model = fit(task.part(np.flatnonzero(~is_held_out)), Validation(held_out))
+    trained = ~is_held_out.repeat(np.diff(task.corpus.tokens.sentence_bounds))
+    model = fit(task.restricted(trained), Validation(held_out))
     # A fold holds scattered sentences, so the votes of other mentions are left out.
     pipeline = Pipeline(replace(model, stages=()), held_out.tokens.vocab)
     given = LabelSet.encode(held_out.spans, len(held_out.tokens))

@@ -7,7 +7,7 @@ from nerwin.data.corpus import Corpus
 from nerwin.features.featurizer import Featurizer
 from nerwin.features.forms import uses_case
 from nerwin.features.hashing import KeyIndex
-from nerwin.training.fitting import Task
+from nerwin.training.task import Task
 
 
 def quick_task(corpus: Corpus) -> Task:

@@ -22,10 +22,10 @@ from nerwin.training.validation import Validation
 # The values that are tried, in target margins. The first is the default.
 CHOICES: dict[str, tuple[Any, ...]] = {
     "outside_bias": (0.0, -0.5, -0.25, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0),
-    "entity_cost": (0.0, -0.5, 0.5, 1.0, 1.5, 2.0),
+    "entity_cost": (0.0, -0.5, 0.5, 1.0, 1.5, 2.0, 3.0),
     "mention_weight": (2.25, 0.0, 0.75, 1.5, 3.0, 4.0),
 }
-_PENALTY = 0.03  # F1 for each target margin from the default, over the root of the number of entities
+_PENALTY = 0.1  # F1 for each target margin from the default, over the root of the number of entities
 _DEFAULT_CONFIDENCE = Confidence(slope=1.5, offset=0.0)
 _MOST_SCORES = 1 << 24  # tokens times labels
 

@@ -4,98 +4,92 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nerwin.data.arrays import Bools, Floats, Ints, bounds_of, ranges
+from nerwin.data.arrays import Bools, Floats, Ints
 from nerwin.data.corpus import Corpus
 from nerwin.data.labels import OUTSIDE, LabelSet
-from nerwin.data.tokens import Spans
+from nerwin.data.tokens import Vocab
 from nerwin.features.featurizer import Features, Featurizer, feature_keys
-from nerwin.features.forms import CASELESS, CUE_SHIFT, Forms
+from nerwin.features.forms import Forms
 from nerwin.features.hashing import KeyIndex
 from nerwin.features.spelling import Spelling
 from nerwin.model.network import PAD, Windows, windows_of
+from nerwin.training import augmentation
+from nerwin.training.augmentation import Sentences
 
-FULL_STOPS = frozenset(".。।")
-STOPLESS_SHARE = 0.25  # of sentences lose their full stop, as headlines and chat do
-MOST_CASELESS_TOKENS = 1_000_000
-COMMON = 10.0  # a word seen more often than this, and never in an entity, starts with rarer visits
-LEAST_RATE = 0.05  # no window's chance of a visit falls below it
-PRETEND_LISTED = 0.15  # of mentions
 _BLOCK_FORMS = 1 << 15
 
 
-@dataclass
+@dataclass(frozen=True)
 class Examples:
+    """A window for each token of the corpus, in order, and then for each token of its variations."""
+
     featurizer: Featurizer  # with this corpus's features in its vocabulary
     features: Features  # of each distinct form; the first is the padding
-    sightings: Ints  # of each form, in the corpus itself
+    form_counts: Ints  # how often the corpus itself has each form
     windows: Windows  # of positions in `features`
-    gold: Ints  # (windows,)
-    tokens: Ints  # (windows,) the corpus's token that each is about
-    shares: Floats  # (windows,) how much each counts, as a factor on the chance of a visit
-    rates: Floats  # (windows,) the chance of a first visit
+    bounds: Ints  # of the sentences
+    # Each of these is (windows,).
+    tokens: Ints  # the corpus's token that each window stands for
+    words: Ints  # the id of that token's word
+    gold: Ints
+    weights: Floats  # a factor on the chance of a visit
+
+    def weighted(self, token_weights: Floats) -> "Examples":
+        """The examples with a further factor for each token of the corpus."""
+        return replace(self, weights=self.weights * token_weights[self.tokens])
 
 
 def make_examples(
-    corpus: Corpus, start: Featurizer, window: int, caseless_share: float, rng: np.random.Generator
+    corpus: Corpus, featurizer: Featurizer, window: int, caseless_share: float, rng: np.random.Generator
 ) -> Examples:
-    tokens, bounds = corpus.tokens, corpus.tokens.sentence_bounds
-    forms = Forms(tokens.vocab, start.cased, start.gazetteer)
-    numbers = forms.of(tokens)
-    if start.gazetteer:
-        _pretend_listed(numbers, corpus.spans, start.gazetteer.lists, rng)
+    """`featurizer` has the features that the network knows before it trains on this corpus."""
+    tokens = corpus.tokens
     gold = LabelSet.encode(corpus.spans, len(tokens))
-
-    copied, share = _caseless_sentences(numbers[bounds[:-1]] & CASELESS == 0, bounds, caseless_share, rng)
-    copies = ranges(bounds[copied], bounds[copied + 1])
-    numbers = np.concatenate([numbers, numbers[copies] | CASELESS])
-    bounds = np.concatenate([bounds, len(tokens) + bounds_of(bounds[copied + 1] - bounds[copied])[1:]])
-    origins = np.concatenate([np.arange(len(tokens), dtype=np.int32), copies.astype(np.int32)])
-    shares = np.concatenate([np.ones(len(tokens), np.float32), np.full(len(copies), share, np.float32)])
-
-    lasts = origins[bounds[1:] - 1]
-    is_stop = np.array([word in FULL_STOPS for word in tokens.vocab.words])[tokens.ids[lasts]]
-    dropped = bounds[1:][is_stop & (gold[lasts] == OUTSIDE) & (rng.random(len(lasts)) < STOPLESS_SHARE)] - 1
-    numbers[dropped], shares[dropped] = PAD, 0
-
-    present = np.unique(np.append(numbers, PAD))
-    places = present.searchsorted(numbers).astype(np.int32)
-    featurizer, features = _featurize(forms, present[1:], start)
-    sightings = np.bincount(places[: len(tokens)], minlength=len(present))
-    rates = _first_rates(tokens.ids, gold)[origins]
-    windows = windows_of(places, bounds, window)
-    return Examples(featurizer, features, sightings, windows, gold[origins], origins, shares, rates)
-
-
-def _caseless_sentences(
-    is_cased: Bools, bounds: Ints, share: float, rng: np.random.Generator
-) -> tuple[Ints, float]:
-    """The sentences to copy with their case hidden, and how much each copy counts."""
-    sampled = min(1.0, MOST_CASELESS_TOKENS / int(bounds[-1])) if share else 0.0
-    copied = (is_cased & (rng.random(len(is_cased)) < sampled)).nonzero()[0]
-    return copied, min(1.0, share / sampled) if share else 0.0
-
-
-def _pretend_listed(numbers: Ints, spans: Spans, lists: list[str], rng: np.random.Generator) -> None:
-    """Marks some mentions as if their type's list had them: it may share no name with the corpus."""
-    kinds = np.array([lists.index(name) if name in lists else -1 for name in spans.names])[spans.types]
-    chosen = (kinds >= 0) & (rng.random(len(kinds)) < PRETEND_LISTED)
-    cues = LabelSet.encode(
-        Spans(spans.starts[chosen], spans.ends[chosen], kinds[chosen], lists), len(numbers)
+    vocab = Vocab(tokens.vocab.words)  # a copy, since the variations add words
+    forms = Forms(vocab, featurizer.cased, featurizer.gazetteer)
+    original = Sentences(
+        forms.of(tokens),
+        tokens.sentence_bounds,
+        origins=np.arange(len(tokens), dtype=np.int32),
+        weights=np.ones(len(tokens), np.float32),
     )
-    at = cues.nonzero()[0]
-    numbers[at] = numbers[at] & ((1 << CUE_SHIFT) - 1) | cues[at].astype(np.int64) << CUE_SHIFT
+    if featurizer.gazetteer:
+        augmentation.pretend_listed(original.forms, corpus.spans, featurizer.gazetteer.lists, rng)
+    whole = augmentation.joined([original, augmentation.caseless_copies(original, caseless_share, rng)])
+    augmentation.drop_full_stops(whole, corpus, gold, rng)
+    frames = augmentation.reframed_mentions(original, corpus, gold, vocab, featurizer.tables, rng)
+    sentences = augmentation.joined([whole, frames])
+
+    numbers = np.unique(np.append(sentences.forms, PAD))
+    positions = numbers.searchsorted(sentences.forms).astype(np.int32)
+    # A frame's new words teach how to treat words that the corpus lacks, so they add no features.
+    adds_features = np.bincount(positions[: len(whole.forms)], minlength=len(numbers)) > 0
+    featurizer, features = _featurize(forms, numbers[1:], adds_features[1:], featurizer)
+    return Examples(
+        featurizer,
+        features,
+        form_counts=np.bincount(positions[: len(tokens)], minlength=len(numbers)),
+        windows=windows_of(positions, sentences.bounds, window),
+        bounds=sentences.bounds,
+        tokens=sentences.origins,
+        words=tokens.ids[sentences.origins],
+        gold=np.where(sentences.weights > 0, gold[sentences.origins], OUTSIDE),
+        weights=sentences.weights,
+    )
 
 
-def _featurize(forms: Forms, numbers: Ints, start: Featurizer) -> tuple[Featurizer, Features]:
-    blocks = [forms.parts(numbers[at : at + _BLOCK_FORMS]) for at in range(0, len(numbers), _BLOCK_FORMS)]
-    keys = [feature_keys(Spelling(words), caseless, cues).ravel() for words, caseless, cues in blocks]
-    every = np.sort(np.concatenate([start.vocabulary.keys, *keys]))
-    featurizer = replace(start, vocabulary=KeyIndex(every[every != np.append(np.uint64(0), every[:-1])]))
-    parts = [featurizer.padding(), *(featurizer.features(*block) for block in blocks)]
+def _featurize(
+    forms: Forms, numbers: Ints, adds_features: Bools, start: Featurizer
+) -> tuple[Featurizer, Features]:
+    """The featurizer with the new features added, and the features of the padding and of each form."""
+    blocks = []
+    for first in range(0, len(numbers), _BLOCK_FORMS):
+        words, caseless, cues = forms.parts(numbers[first : first + _BLOCK_FORMS])
+        spelling = Spelling(words)
+        blocks.append((feature_keys(spelling, caseless, cues), spelling, caseless))
+    new_keys = np.concatenate([keys for keys, _, _ in blocks])[adds_features]
+    keys = np.sort(np.append(start.vocabulary.keys, new_keys))
+    is_first = keys != np.append(np.uint64(0), keys[:-1])  # which also drops 0, the key of no feature
+    featurizer = replace(start, vocabulary=KeyIndex(keys[is_first]))
+    parts = [featurizer.padding(), *(featurizer.look_up(*block) for block in blocks)]
     return featurizer, Features(*map(np.concatenate, zip(*parts)))
-
-
-def _first_rates(ids: Ints, gold: Ints) -> Floats:
-    counts, in_entities = np.bincount(ids), np.bincount(ids, gold != OUTSIDE)
-    rates = np.clip(COMMON * (1 + in_entities) / np.maximum(counts, 1), LEAST_RATE, 1).astype(np.float32)
-    return np.where(gold == OUTSIDE, rates[ids], np.float32(1))

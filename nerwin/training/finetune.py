@@ -24,12 +24,12 @@ _MOST_REPEATS = 50
 def with_replay(
     new: Sequence[TrainingPart], old: Sequence[Corpus], base: Model, kept: Sequence[str]
 ) -> list[TrainingPart]:
-    """The new sources, repeated if they are small beside the old corpora, and then those."""
-    new_size = sum(len(source.corpus.tokens) for source in new)
+    """The new parts, repeated if they are small beside the old corpora, and then those."""
+    new_size = sum(len(part.corpus.tokens) for part in new)
     old_size = sum(len(corpus.tokens) for corpus in old)
     repeats = int(np.clip(_NEW_SHARE * old_size / new_size, 1, _MOST_REPEATS))
     missing = set(kept).difference(*(corpus.used_types for corpus in old))
-    repeated = [source._replace(weight=source.weight * repeats) for source in new]
+    repeated = [part._replace(weight=part.weight * repeats) for part in new]
     replayed = [
         TrainingPart(_filled_in(corpus, base, missing), {*missing, *corpus.used_types}, is_trusted=False)
         for corpus in old

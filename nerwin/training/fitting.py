@@ -1,82 +1,44 @@
-"""From corpora to a finished model: train, keep the best epoch, finish; without dev, hold out and refit."""
+"""From a task to a finished model: train one or more networks, score them, merge them, and calibrate.
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from statistics import fmean
-from typing import NamedTuple
+| validation data             | networks                            | the score is named |
+| a dev set                   | each trains on everything           | (by the caller)    |
+| folds of a small corpus     | one for each fold                   | cross-validated    |
+| a share of a large corpus   | one, and then a refit on everything | held-out           |
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nerwin.data.arrays import Ints, ranges
 from nerwin.data.corpus import Corpus
+from nerwin.evaluation.report import percent
 from nerwin.evaluation.scores import Scores
-from nerwin.features.featurizer import Featurizer
-from nerwin.model.model import Model
-from nerwin.model.network import Network
+from nerwin.model.model import Model, ModelMetadata
 from nerwin.tagging.blas import one_blas_thread
-from nerwin.training import validation as holdout
 from nerwin.training.calibration import Calibration, fit_calibration
-from nerwin.training.examples import make_examples
-from nerwin.training.initialization import inherit, random_network
-from nerwin.training.options import Hyperparameters
-from nerwin.training.progress import Listener
+from nerwin.training.ensemble import Ensemble, scored_entities, self_train, train_ensemble
+from nerwin.training.merging import merge
 from nerwin.training.regularizers import PENALISED
-from nerwin.training.supervision import Supervision
-from nerwin.training.trainer import Epoch, Step, Trainer
+from nerwin.training.task import Fold, Task
 from nerwin.training.validation import Validation, pooled_scores
 
-# A small held-out share favours some early epoch by chance, and too few epochs cost more than too many.
-_NOISE = 0.4  # of F1, over the root of the number of entities
-_CROSS_VALIDATED_TOKENS = 50_000  # a larger corpus holds out one share, which is enough to score
+FEWEST_DEV_ENTITIES = 100  # fewer choose epochs and biases by luck
+_NETWORKS_IF_SMALL = 3
+_NETWORKS_IF_TINY = 5
+_TINY_TOKENS = 25_000
+# The mean of several networks is less sure of rare labels than each of them, so it needs more of a bias.
+MERGED_OUTSIDE_BIAS = 0.4
 
 
-@dataclass
-class Task:
-    """What is to be learned."""
+class _Trial(NamedTuple):
+    """Networks that were scored on validation data."""
 
-    corpus: Corpus
-    featurizer: Featurizer  # before this corpus's features are added
-    hyperparameters: Hyperparameters
-    base: Model | None = None
-    supervision: Supervision = field(default_factory=Supervision)
-    listener: Listener = field(default_factory=Listener)
-    measure: str = "dev F1"  # what a score on dev is called
-    may_hold_out: bool = True  # where there is no dev
-
-    def part(self, sentences: Ints) -> "Task":
-        bounds = self.corpus.tokens.sentence_bounds
-        supervision = self.supervision.of_tokens(ranges(bounds[sentences], bounds[sentences + 1]))
-        return replace(self, corpus=self.corpus.select(sentences), supervision=supervision)
-
-    def folds(self, most: int = holdout.FOLDS) -> list["Fold"]:
-        """Up to `most` folds if the corpus is small, else one. Each has entities on both of its sides."""
-        tokens, supervision = self.corpus.tokens, self.supervision
-        firsts = tokens.sentence_bounds[:-1]
-        trusted = supervision.are_trusted(firsts)
-        trusted_tokens = int(np.diff(tokens.sentence_bounds)[trusted].sum())
-        count = holdout.FOLDS
-        if trusted_tokens > _CROSS_VALIDATED_TOKENS:
-            count = round(max(1 / holdout.SHARE, trusted_tokens / holdout.MOST_TOKENS))
-        if len(tokens) > _CROSS_VALIDATED_TOKENS:
-            most = 1
-        sources = np.zeros_like(firsts) if supervision.sources is None else supervision.sources[firsts]
-        numbers = holdout.assign_folds(tokens, trusted, sources, count)
-        entity_folds = numbers.repeat(np.diff(tokens.sentence_bounds))[self.corpus.spans.starts]
-        scored_folds = entity_folds[supervision.are_trusted(self.corpus.spans.starts)]
-        usable = [fold for fold in np.unique(scored_folds) if (entity_folds != fold).any()]
-        whole = Validation(self.corpus, supervision.unlabelled)
-        return [
-            Fold(
-                self.part(np.flatnonzero(numbers != fold)),
-                whole.select(np.flatnonzero((numbers == fold) & trusted)),
-            )
-            for fold in usable[-most:]
-        ]
-
-
-class Fold(NamedTuple):
-    task: Task
-    validation: Validation
+    ensemble: Ensemble
+    calibration: Calibration
+    scores: dict[str, Any]  # as a model stores them
+    uses_text: bool
 
 
 def score_model(model: Model, corpus: Corpus) -> Scores:
@@ -85,108 +47,136 @@ def score_model(model: Model, corpus: Corpus) -> Scores:
 
 def fit(task: Task, dev: Validation | None) -> Model:
     with one_blas_thread:  # which also gives the same bytes on any number of cores
+        folds = task.folds() if _should_hold_out(task, dev) else []
+        if folds:
+            return _fit_on_folds(
+                task, folds, "No dev file" if dev is None else "The dev data has few entities"
+            )
         if dev:
             return _fit_with_dev(task, dev)
-        return _fit_with_holdout(task) if task.may_hold_out else _fit_unscored(task)
+        if task.may_hold_out:
+            task.listener.note(
+                "No dev file, and too few entities to hold some out: training on everything, with no score."
+            )
+        ensemble = _refit(task, task.hyperparameters.training.epochs, uses_text=task.text is not None)
+        return _finished(_merged(task, ensemble), _default_calibration(task, ensemble), ensemble)
 
 
-def _fit_unscored(task: Task) -> Model:
-    return Calibration(task.hyperparameters.loss.target_margin).apply(
-        _last_epoch(task, task.hyperparameters.training.epochs)
-    )
+def _should_hold_out(task: Task, dev: Validation | None) -> bool:
+    if dev is None or not task.may_hold_out:
+        return task.may_hold_out
+    dev_entities = len(dev.corpus.gold.starts)
+    return task.is_small and dev_entities < min(FEWEST_DEV_ENTITIES, len(task.corpus.spans.starts))
 
 
 def _fit_with_dev(task: Task, dev: Validation) -> Model:
-    (best,), epoch = _best_epoch([Fold(task, dev)], task.measure, noise=0)
-    task.listener.note(f"Keeping epoch {epoch}, which has the best {task.measure}.")
-    return _finish(task, [(best, dev)]).apply(best)
+    trial = _best_trial(task, [Fold(validation=dev)] * _network_count(task), task.measure)
+    model = _merged(task, trial.ensemble)
+    calibration = trial.calibration if len(trial.ensemble.models) == 1 else _calibrate(task, [(model, dev)])
+    return _finished(model, calibration, trial.ensemble)
 
 
-def _fit_with_holdout(task: Task) -> Model:
+def _fit_on_folds(task: Task, folds: Sequence[Fold], reason: str) -> Model:
     note = task.listener.note
-    folds = task.folds()
-    if not folds:
-        note("No dev file, and too few entities to hold some out: training on everything, with no score.")
-        return _fit_unscored(task)
-    validations = [fold.validation for fold in folds]
-    if len(folds) > 1:
+    if task.is_small and len(folds) > 1:
         name = "cross-validated"
-        note(f"No dev file: cross-validating on {len(folds)} folds.")
+        note(f"{reason}: cross-validating on {len(folds)} folds.")
     else:
         name = "held-out"
-        note(f"No dev file: holding out {validations[0].corpus.tokens.sentence_count:,} sentences.")
-    entities = sum(len(validation.corpus.gold.starts) for validation in validations)
-    models, epochs = _best_epoch(folds, f"{name} F1", noise=_NOISE / entities**0.5)
-    finish = _finish(task, list(zip(models, validations)))
-    record = models[0].metadata
-    record.scores[name] = pooled_scores(list(map(finish.apply, models)), validations)
-    note(f"Refitting on everything for {epochs} epoch{'s' * (epochs > 1)}.")
-    model = _last_epoch(task, epochs)
-    return finish.apply(replace(model, metadata=replace(record, zero_share=model.metadata.zero_share)))
+        note(f"{reason}: holding out sentences with {scored_entities(folds):,} entities.")
+    trial = _best_trial(task, folds, f"{name} F1")
+    ensemble = trial.ensemble
+    if len(folds) == 1:
+        note("Refitting on everything.")
+        ensemble = _refit(task, ensemble.epochs, trial.uses_text)._replace(history=ensemble.history)
+    calibration = _for_merged(trial.calibration, ensemble)
+    return _finished(_merged(task, ensemble), calibration, ensemble, {name: trial.scores})
 
 
-def _finish(task: Task, trials: list[tuple[Model, Validation]]) -> Calibration:
-    """Biases act on every type, so they are fitted only on data that labels all of a base model's types."""
-    labelled = {name for _, validation in trials for name in validation.corpus.used_types}
-    covers_base = not task.base or labelled >= set(task.base.types)
-    return fit_calibration(trials, task.hyperparameters.loss.target_margin, fits_biases=covers_base)
-
-
-def _best_epoch(folds: list[Fold], measure: str, noise: float) -> tuple[list[Model], int]:
-    """The folds' models at the last epoch whose pooled F1 is within `noise` of the best so far."""
-    task = folds[0].task
-    options, history, best_f1, chosen = task.hyperparameters.training, [], -1.0, 0
-    runs = [_epochs(fold.task, options.epochs) for fold in folds]
-    for number, results in enumerate(zip(*runs), 1):
-        models = [model for model, _ in results]
-        figures = {name: fmean(own[name] for _, own in results) for name in results[0][1]}
-        f1 = Scores.total(fold.validation.score_model(model) for fold, model in zip(folds, models)).f1
-        history.append(figures | {"epoch": number, "f1": f1})
-        task.listener.epoch(history[-1], measure)
-        if f1 >= best_f1 - noise:
-            best, chosen = models, number
-        if f1 > best_f1 - noise or best_f1 == 0:
-            best_f1, last_gain = max(best_f1, f1), number
-        elif number - last_gain >= options.patience:
-            break
-    best[0].metadata.epochs = history
-    return list(map(_with_zero_share, best)), chosen
-
-
-def _last_epoch(task: Task, count: int) -> Model:
-    for model, figures in _epochs(task, count):  # noqa: B007
-        task.listener.epoch(figures, "")
-    return _with_zero_share(model)
-
-
-def _with_zero_share(model: Model) -> Model:
-    arrays = [array for name, array in model.network.weights.items() if name in PENALISED]
-    model.metadata.zero_share = 1 - sum(map(np.count_nonzero, arrays)) / sum(array.size for array in arrays)
-    return model
-
-
-def _epochs(task: Task, count: int) -> Iterator[tuple[Model, dict[str, float]]]:
-    hyperparameters, types = task.hyperparameters, list(task.corpus.spans.names)
-    rng = np.random.default_rng(hyperparameters.training.seed)
-    examples = make_examples(
-        task.corpus, task.featurizer, hyperparameters.model.window, hyperparameters.training.caseless, rng
+def _best_trial(task: Task, folds: Sequence[Fold], measure: str) -> _Trial:
+    """With unlabelled text, the better of the trials with and without it."""
+    note = task.listener.note
+    epochs = task.hyperparameters.training.epochs
+    ensemble = train_ensemble(task, folds, epochs, measure)
+    note(f"Keeping epoch {ensemble.epochs}, the last whose {measure} is within noise of the best.")
+    plain = _scored(task, folds, ensemble, uses_text=False)
+    if task.text is None:
+        return plain
+    if task.text.featurizer is not task.featurizer:
+        note("Training again with word vectors from the unlabelled text.")
+        ensemble = train_ensemble(replace(task, featurizer=task.text.featurizer), folds, epochs, measure)
+    note(f"Self-training on {len(task.text.tokens):,} tokens of the unlabelled text.")
+    with_text = _scored(
+        task, folds, self_train(task, folds, ensemble, task.text.tokens, measure), uses_text=True
     )
-    if task.supervision.weights is not None:
-        examples.shares *= task.supervision.weights[examples.tokens]
-    network = random_network(examples.featurizer, types, hyperparameters.model, rng)
-    if task.base:
-        inherit(network, examples.featurizer, types, task.base)
-    trainer = Trainer(network, examples, hyperparameters, rng, task.supervision)
-    for number in range(1, count + 1):
-        for progress in trainer.epoch():
-            match progress:
-                case Step(done):
-                    task.listener.step(number, done)
-                case Epoch(loss, inside_margin, visited, weights):
-                    figures = {
-                        "epoch": number,
-                        "loss": loss,
-                        "inside_margin": inside_margin,
-                        "visited": visited,
-                    }
-                    yield Model(types, examples.featurizer, Network(weights, network.activation)), figures
+    best = max(plain, with_text, key=lambda trial: trial.scores["f1"])
+    note(
+        f"{measure} is {percent(with_text.scores['f1'])} with the unlabelled text and "
+        f"{percent(plain.scores['f1'])} without it; the text is {'used' if best.uses_text else 'left out'}."
+    )
+    return best
+
+
+def _scored(task: Task, folds: Sequence[Fold], ensemble: Ensemble, uses_text: bool) -> _Trial:
+    pairs = [(model, fold.validation) for model, fold in zip(ensemble.models, folds) if fold.validation]
+    calibration = _calibrate(task, pairs)
+    scores = pooled_scores([(calibration.apply(model), validation) for model, validation in pairs])
+    return _Trial(ensemble, calibration, scores, uses_text)
+
+
+def _calibrate(task: Task, pairs: Sequence[tuple[Model, Validation]]) -> Calibration:
+    """Biases act on every type, so they are fitted only on data that labels all of a base model's types."""
+    labelled = {name for _, validation in pairs for name in validation.corpus.used_types}
+    kept_types = set(task.base.types) & set(task.corpus.spans.names) if task.base else set()
+    return fit_calibration(pairs, task.hyperparameters.loss.target_margin, fits_biases=labelled >= kept_types)
+
+
+def _refit(task: Task, epochs: int, uses_text: bool) -> Ensemble:
+    """Trains on everything, with nothing to be scored on."""
+    folds = [Fold()] * _network_count(task)
+    if not (uses_text and task.text):
+        return train_ensemble(task, folds, epochs, measure="")
+    teachers = train_ensemble(replace(task, featurizer=task.text.featurizer), folds, epochs, measure="")
+    return self_train(task, folds, teachers, task.text.tokens, measure="")
+
+
+def _network_count(task: Task) -> int:
+    if task.hyperparameters.training.networks:
+        return task.hyperparameters.training.networks
+    if len(task.corpus.tokens) <= _TINY_TOKENS:
+        return _NETWORKS_IF_TINY
+    return _NETWORKS_IF_SMALL if task.is_small else 1
+
+
+def _default_calibration(task: Task, ensemble: Ensemble) -> Calibration:
+    return _for_merged(Calibration(task.hyperparameters.loss.target_margin), ensemble)
+
+
+def _for_merged(calibration: Calibration, ensemble: Ensemble) -> Calibration:
+    if len(ensemble.models) == 1:
+        return calibration
+    return replace(calibration, outside_bias=calibration.outside_bias + MERGED_OUTSIDE_BIAS)
+
+
+def _merged(task: Task, ensemble: Ensemble) -> Model:
+    first, *others = ensemble.models
+    if not others:
+        return first
+    task.listener.note(f"Merging {len(ensemble.models)} networks into one.")
+    network = merge(
+        [model.network for model in ensemble.models],
+        ensemble.examples,
+        task.hyperparameters,
+        np.random.default_rng([task.hyperparameters.training.seed, 2]),
+        lambda done: task.listener.step("merging", done),
+    )
+    return replace(first, network=network)
+
+
+def _finished(
+    model: Model, calibration: Calibration, ensemble: Ensemble, scores: dict[str, Any] | None = None
+) -> Model:
+    penalised = [array for name, array in model.network.weights.items() if name in PENALISED]
+    zero_share = 1 - sum(map(np.count_nonzero, penalised)) / sum(array.size for array in penalised)
+    metadata = ModelMetadata(scores=scores or {}, epochs=ensemble.history, zero_share=zero_share)
+    return calibration.apply(replace(model, metadata=metadata))

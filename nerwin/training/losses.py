@@ -11,7 +11,7 @@ import numpy as np
 from nerwin.data.arrays import Floats, Ints
 from nerwin.model.decoding import runner_ups
 from nerwin.options import option
-from nerwin.training.negatives import Negatives
+from nerwin.training.negatives import Negatives, best_wrong_sequences
 
 _SMOOTH_TARGET_MARGIN = 4.0  # where a logistic loss has fallen to 0.02
 
@@ -29,8 +29,13 @@ class Loss(ABC):
         return _SMOOTH_TARGET_MARGIN
 
     @abstractmethod
-    def __call__(self, scores: Floats, gold: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """(windows, labels), (windows,) -> (windows,), (windows, labels)"""
+    def __call__(
+        self, scores: Floats, gold: Ints, rng: np.random.Generator, bounds: Ints | None = None
+    ) -> tuple[Floats, Floats]:
+        """(windows, labels), (windows,) -> (windows,), (windows, labels)
+
+        `bounds` divides the windows into label sequences. Without it there are no sequence negatives.
+        """
 
 
 class MarginLoss(Loss):
@@ -64,30 +69,57 @@ class LogShape(MarginLoss):
 class SampledPairs(MarginLoss):
     negatives: Negatives = option(Negatives())
 
-    def __call__(self, scores: Floats, gold: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def __call__(
+        self, scores: Floats, gold: Ints, rng: np.random.Generator, bounds: Ints | None = None
+    ) -> tuple[Floats, Floats]:
         gold_cells = np.arange(len(gold)) * scores.shape[1] + gold
-        values, gradient = np.zeros(len(gold), scores.dtype), np.zeros(scores.size, scores.dtype)
+        values = np.zeros(len(gold), scores.dtype)
+        gradient = np.zeros(scores.size, scores.dtype)
         for cells, weight in self.negatives.draw(scores, gold, rng):
-            pair_values, gradients = self.value_and_gradient(
-                scores.take(gold_cells)[:, None] - scores.take(cells)
-            )
+            margins = scores.take(gold_cells)[:, None] - scores.take(cells)
+            pair_values, pair_gradients = self.value_and_gradient(margins)
             share = weight / self.negatives.count
-            gradients *= share[:, None]
+            pair_gradients *= share
             values += pair_values.sum(axis=1) * share
-            gradient[gold_cells] += gradients.sum(axis=1)
-            np.subtract.at(gradient, cells.ravel(), gradients.ravel())
+            gradient[gold_cells] += pair_gradients.sum(axis=1)
+            np.subtract.at(gradient, cells.ravel(), pair_gradients.ravel())
+        if self.negatives.uses_sequences and bounds is not None:
+            self._add_sequences(scores, gold, bounds, values, gradient.reshape(scores.shape))
         return values, gradient.reshape(scores.shape)
+
+    def _add_sequences(
+        self, scores: Floats, gold: Ints, bounds: Ints, values: Floats, gradient: Floats
+    ) -> None:
+        """Each window that a wrong sequence mislabels pays for that sequence's mean margin.
+
+        With the hinge, a sequence's loss is then `max(0, margin * wrong labels - (s⁺ - s⁻))`.
+        """
+        negative = best_wrong_sequences(scores, gold, bounds, self.target_margin)
+        windows = (negative != gold).nonzero()[0]
+        right_labels = gold.take(windows)
+        wrong_labels = negative.take(windows)
+        sequences = bounds.searchsorted(windows, "right")
+        total_margins = np.bincount(sequences, scores[windows, right_labels] - scores[windows, wrong_labels])
+        mean_margins = total_margins.take(sequences) / np.bincount(sequences).take(sequences)
+        own_values, own_gradients = self.value_and_gradient(mean_margins)
+        values[windows] += own_values
+        gradient[windows, right_labels] += own_gradients
+        gradient[windows, wrong_labels] -= own_gradients
 
 
 class RunnerUpPairs(MarginLoss):
-    def __call__(self, scores: Floats, gold: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def __call__(
+        self, scores: Floats, gold: Ints, rng: np.random.Generator, bounds: Ints | None = None
+    ) -> tuple[Floats, Floats]:
         others, margins = runner_ups(scores, gold)
         values, gradients = self.value_and_gradient(margins)
         return values, (one_hot(gold, scores) - one_hot(others, scores)) * gradients[:, None]
 
 
 class OneAgainstRest(MarginLoss):
-    def __call__(self, scores: Floats, gold: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def __call__(
+        self, scores: Floats, gold: Ints, rng: np.random.Generator, bounds: Ints | None = None
+    ) -> tuple[Floats, Floats]:
         signs = 2 * one_hot(gold, scores) - 1
         values, gradients = self.value_and_gradient(signs * scores)
         return values.sum(axis=1), gradients * signs
@@ -129,7 +161,9 @@ class CrossEntropy(Loss):
 
     smoothing: float = option(0.0, "The share of `y` that is spread over all labels.", minimum=0, below=1)
 
-    def __call__(self, scores: Floats, gold: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def __call__(
+        self, scores: Floats, gold: Ints, rng: np.random.Generator, bounds: Ints | None = None
+    ) -> tuple[Floats, Floats]:
         return self.against(scores, one_hot(gold, scores))
 
     def against(self, scores: Floats, targets: Floats) -> tuple[Floats, Floats]:

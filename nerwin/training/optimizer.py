@@ -11,8 +11,8 @@ from nerwin.training.regularizers import PENALISED, Regularizer
 _BETA_1 = 0.9
 _BETA_2 = 0.999
 _EPSILON = 1e-12
-ROW_DAMPING = 3e-6  # AdaGrad's first sum of squares; it keeps a rare feature's first steps short
-PROJECTION_RATE = 0.5 / SPREAD  # a factor on the learning rate, since its inputs are of about that size
+ROW_DAMPING = 3e-5  # AdaGrad's first sum of squares; it keeps a rare feature's first steps short
+PROJECTION_RATE = 0.25 / SPREAD  # a factor on the learning rate, since its inputs are of about that size
 
 
 class Optimizer:
@@ -29,15 +29,15 @@ class Optimizer:
         self._steps = 0
         self._average = {name: array.copy() for name, array in weights.items()}
 
-    def step(self, gradient: Gradient) -> None:
-        """Overwrites `gradient`, which saves allocating arrays."""
+    def step(self, gradient: Gradient, rate_factor: float = 1.0) -> None:
+        """Overwrites `gradient`, which saves allocating arrays. `rate_factor` scales both learning rates."""
         self._steps += 1
         # The running sums leave out Adam's constant factors and bias corrections, which go into the rate.
-        rate = self._options.learning_rate * (1 - _BETA_1) / (1 - _BETA_1**self._steps)
+        rate = rate_factor * self._options.learning_rate * (1 - _BETA_1) / (1 - _BETA_1**self._steps)
         rate *= ((1 - _BETA_2**self._steps) / (1 - _BETA_2)) ** 0.5
         for name, values in gradient.dense.items():
             self._adam(name, values, rate * PROJECTION_RATE if name == "projection" else rate)
-        self._adagrad(gradient.rows, gradient.of_rows)
+        self._adagrad(gradient.rows, gradient.of_rows, rate_factor * self._options.feature_rate)
 
     def _adam(self, name: str, gradient: Floats, rate: float) -> None:
         weights = self._weights[name]
@@ -55,12 +55,12 @@ class Optimizer:
             step_sizes /= 1 - _BETA_1  # how far a steady gradient of 1 moves each weight
             self._regularizer.shrink(weights, step_sizes)
 
-    def _adagrad(self, rows: Ints, gradient: Floats) -> None:
+    def _adagrad(self, rows: Ints, gradient: Floats, rate: float) -> None:
         """One step size serves a whole row."""
         mean_squares = np.einsum("ij,ij->i", gradient, gradient) / gradient.shape[1]
         square_sums = self._row_square_sums.take(rows) + mean_squares
         self._row_square_sums[rows] = square_sums
-        step_sizes = (self._options.feature_rate / np.sqrt(square_sums))[:, None]
+        step_sizes = (rate / np.sqrt(square_sums))[:, None]
         weights = self._weights["embedding"].take(rows, axis=0)
         weights -= np.multiply(gradient, step_sizes, out=gradient)
         self._regularizer.shrink(weights, step_sizes)

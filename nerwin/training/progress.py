@@ -1,4 +1,4 @@
-"""Who hears how training goes."""
+"""Reports the progress of training."""
 
 import logging
 import sys
@@ -13,13 +13,13 @@ _BETWEEN_LINES = 30  # seconds, where there is no terminal for a bar
 
 
 class Listener:
-    """Keeps it to itself."""
+    """Is told of every event in training, and ignores it. Subclasses show the events."""
 
     def note(self, message: str) -> None:
         """Something that the user should know."""
 
-    def step(self, epoch: int, done: float) -> None:
-        """`done` is the share of the epoch."""
+    def step(self, activity: str, done: float) -> None:
+        """`done` is the share of the activity, such as an epoch, that is complete."""
 
     def labelled(self, tokens: int, total: int) -> None:
         """How far a teacher has come with the tokens that were not in its cache."""
@@ -29,7 +29,7 @@ class Listener:
 
 
 class Printer(Listener):
-    """A bar for each epoch on a terminal, then a line, on standard error."""
+    """Writes to standard error: a line for each note and epoch and, on a terminal, progress bars."""
 
     def __init__(self) -> None:
         self._bar: Any = None
@@ -40,15 +40,13 @@ class Printer(Listener):
         self.close()
         logger.info(message)
 
-    def step(self, epoch: int, done: float) -> None:
+    def step(self, activity: str, done: float) -> None:
         if not self._draws_bars:
             return
         if self._bar is None:
             from tqdm import tqdm
 
-            self._bar = tqdm(
-                desc=f"epoch {epoch:2}", total=1, leave=False, bar_format="{l_bar}{bar}| {remaining}"
-            )
+            self._bar = tqdm(desc=activity, total=1, leave=False, bar_format="{l_bar}{bar}| {remaining}")
         self._bar.update(min(done, 1) - self._bar.n)
 
     def labelled(self, tokens: int, total: int) -> None:
@@ -63,10 +61,13 @@ class Printer(Listener):
             self._bar.update(tokens - self._bar.n)
         elif self._last_line is None:
             self._last_line = monotonic(), tokens
-        elif (seconds := monotonic() - self._last_line[0]) > _BETWEEN_LINES:
-            left = tqdm.format_interval((total - tokens) * seconds / max(tokens - self._last_line[1], 1))
-            self.note(f"labelling: {tokens:,} of {total:,} tokens, {left} left")
-            self._last_line = monotonic(), tokens
+        else:
+            then, tokens_then = self._last_line
+            seconds = monotonic() - then
+            if seconds > _BETWEEN_LINES:
+                left = tqdm.format_interval((total - tokens) * seconds / max(tokens - tokens_then, 1))
+                self.note(f"labelling: {tokens:,} of {total:,} tokens, {left} left")
+                self._last_line = monotonic(), tokens
 
     def epoch(self, figures: dict[str, float], measure: str) -> None:
         line = "epoch {epoch:2}  loss {loss:.4f}  inside margin {inside_margin:5.1%}".format_map(figures)

@@ -28,7 +28,7 @@ class Regularizer:
 class L2(Regularizer):
     """`strength · Σ w²`"""
 
-    strength: float = option(1e-5, "The weight of the penalty.", minimum=0)
+    strength: float = option(1e-4, "The weight of the penalty.", minimum=0)
 
     def value(self, weights: Floats) -> float:
         return self.strength * float(np.vdot(weights, weights))

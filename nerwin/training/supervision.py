@@ -58,17 +58,20 @@ class SoftLabels(NamedTuple):
 class Supervision:
     weights: Floats | None = None  # (tokens,); the visits to each, beside 1 for an ordinary token
     unlabelled: Unlabelled | None = None
-    soft: SoftLabels | None = None  # heeded by the one loss that takes a distribution
+    soft: SoftLabels | None = None  # used by the one loss that takes a distribution
     trusted: Bools | None = None  # (tokens,) whether a model may be scored on them; by default, on all
-    sources: Ints | None = None  # (tokens,) the entry of `data.train` that each came from
+    entries: Ints | None = None  # (tokens,) the entry of `data.train` that each came from
 
-    def of_tokens(self, kept: Ints) -> "Supervision":
+    def extended(self, size: int, added: int, weight: float) -> "Supervision":
+        """For training on its `size` tokens and then `added` more, which have complete labels."""
+        own_weights = np.ones(size, np.float32) if self.weights is None else self.weights
+        weights = np.append(own_weights, np.full(added, weight, np.float32))
+        if not self.unlabelled:
+            return Supervision(weights)
+        groups, types = self.unlabelled
+        with_complete_group = np.vstack([types, np.zeros_like(types[0])])
         return Supervision(
-            weights=None if self.weights is None else self.weights[kept],
-            unlabelled=self.unlabelled and self.unlabelled._replace(groups=self.unlabelled.groups[kept]),
-            soft=self.soft and SoftLabels(self.soft.labels[kept], self.soft.chances[kept]),
-            trusted=None if self.trusted is None else self.trusted[kept],
-            sources=None if self.sources is None else self.sources[kept],
+            weights, Unlabelled(np.append(groups, np.full(added, len(types))), with_complete_group)
         )
 
     def are_trusted(self, tokens: Ints) -> Bools:
@@ -84,25 +87,23 @@ class TrainingPart(NamedTuple):
     is_trusted: bool = True
 
 
-def combine(sources: Sequence[TrainingPart], types: Sequence[str]) -> tuple[Corpus, Supervision]:
-    """One corpus with these types. Outside its entities, a source says nothing of the types that it lacks."""
-    corpus = join([source.corpus for source in sources]).with_types(types)
-    numbers = np.arange(len(sources), dtype=np.int32).repeat(
-        [len(source.corpus.tokens) for source in sources]
-    )
-    weights = np.array([source.weight for source in sources], np.float32)
-    trusted = np.array([source.is_trusted for source in sources])
-    unchecked = np.array([[name not in source.types for name in types] for source in sources])
+def combine(parts: Sequence[TrainingPart], types: Sequence[str]) -> tuple[Corpus, Supervision]:
+    """One corpus with these types. Outside its entities, a part says nothing about types that it lacks."""
+    corpus = join([part.corpus for part in parts]).with_types(types)
+    entries = np.arange(len(parts), dtype=np.int32).repeat([len(part.corpus.tokens) for part in parts])
+    weights = np.array([part.weight for part in parts], np.float32)
+    trusted = np.array([part.is_trusted for part in parts])
+    unchecked = np.array([[name not in part.types for name in types] for part in parts])
     unlabelled = None
     if unchecked.any():
-        is_outside = LabelSet.encode(corpus.spans, len(numbers)) == OUTSIDE
-        complete = len(sources)
+        is_outside = LabelSet.encode(corpus.spans, len(entries)) == OUTSIDE
+        complete_group = len(parts)
         table = np.vstack([unchecked, np.zeros(len(types), bool)])
-        unlabelled = Unlabelled(np.where(is_outside, numbers, complete), table)
+        unlabelled = Unlabelled(np.where(is_outside, entries, complete_group), table)
     supervision = Supervision(
-        weights=weights[numbers] if (weights != 1).any() else None,
+        weights=weights[entries] if (weights != 1).any() else None,
         unlabelled=unlabelled,
-        trusted=None if trusted.all() else trusted[numbers],
-        sources=numbers if len(sources) > 1 else None,
+        trusted=None if trusted.all() else trusted[entries],
+        entries=entries if len(parts) > 1 else None,
     )
     return corpus, supervision

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nerwin.data.arrays import Bools, Ints, ranges
+from nerwin.data.arrays import Ints, ranges
 from nerwin.data.corpus import Corpus, join
-from nerwin.data.duplicates import sentence_keys
-from nerwin.data.tokens import Spans, Tokens, join_spans
+from nerwin.data.tokens import Spans, join_spans
 from nerwin.evaluation.resampling import Resampler
 from nerwin.evaluation.scores import Scores, score
 from nerwin.model.model import Model
@@ -54,54 +53,16 @@ def validation_of(corpus: Corpus, types: Sequence[str], is_partial: bool) -> Val
     return Validation(corpus, Unlabelled(np.zeros(len(corpus.tokens), np.int8), lacking[None]))
 
 
-def pooled_scores(models: Sequence[Model], validations: Sequence[Validation]) -> dict[str, Any]:
+def pooled_scores(pairs: Sequence[tuple[Model, Validation]]) -> dict[str, Any]:
     """The scores of each model on its own data, taken together, as a model stores them."""
-    corpus = join([validation.corpus for validation in validations])
+    corpus = join([validation.corpus for _, validation in pairs])
     predicted = join_spans(
-        [validation.predict(model) for model, validation in zip(models, validations)],
-        [len(validation.corpus.tokens) for validation in validations],
+        [validation.predict(model) for model, validation in pairs],
+        [len(validation.corpus.tokens) for _, validation in pairs],
     )
+    scores = score(corpus.gold, predicted).to_json()
     run = max(1, min(_RESAMPLED_RUN, corpus.tokens.sentence_count // _FEWEST_RUNS))
     interval = Resampler(corpus, run).interval(predicted)
-    return score(corpus.gold, predicted).to_json() | ({"f1_interval": list(interval)} if interval else {})
-
-
-# MERGED: Sets parts of the training data aside where there is no dev file.
-#
-# Neighbouring sentences share names, and so do neighbouring records of an export. What is held out is
-# therefore a few long runs of sentences, never a random sample, which would score far too high.
-#
-
-NEVER_HELD_OUT = -1
-FOLDS = 5
-SHARE = 0.1  # of a corpus too large to cross-validate
-MOST_TOKENS = 100_000  # held out of it
-_RUN_SENTENCES = 200  # the shortest run, where the corpus has that many for each fold
-
-
-def assign_folds(tokens: Tokens, trusted: Bools, sources: Ints, count: int) -> Ints:
-    """The fold of each sentence, from 0 to `count - 1`. Every source is spread over all the folds.
-
-    Only trusted sentences are scored, but every copy of a sentence is in the fold of the first trusted one.
-    """
-    folds = np.full(tokens.sentence_count, NEVER_HELD_OUT)
-    opens_document = np.isin(np.arange(tokens.sentence_count), tokens.document_bounds)
-    for source in np.unique(sources[trusted]):
-        sentences = np.flatnonzero(trusted & (sources == source))
-        folds[sentences] = _runs(opens_document[sentences], count) % count
-    _, copies = np.unique(sentence_keys(tokens), return_inverse=True)
-    fold_of_copies = np.full(tokens.sentence_count, NEVER_HELD_OUT)
-    backwards = np.flatnonzero(trusted)[::-1]  # the last assignment stands
-    fold_of_copies[copies[backwards]] = folds[backwards]
-    return fold_of_copies[copies]
-
-
-def _runs(opens_document: Bools, folds: int) -> Ints:
-    """Numbers runs of about equal length. A run starts with a document if one starts nearby."""
-    sentences = len(opens_document)
-    count = folds * max(1, sentences // (folds * _RUN_SENTENCES))
-    starts = np.arange(1, count) * sentences // count
-    documents = np.append(np.flatnonzero(opens_document), sentences)
-    next_documents = documents[documents.searchsorted(starts)]
-    starts = np.where(next_documents - starts <= sentences / count / 2, next_documents, starts)
-    return starts.searchsorted(np.arange(sentences), "right")
+    if interval:
+        scores["f1_interval"] = list(interval)
+    return scores

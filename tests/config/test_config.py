@@ -59,7 +59,7 @@ def test_overriding_a_choice(load):
         == Hinge(2)
     )
     changed = load(text, "loss.negatives.source=labels").loss
-    assert (changed.margin, changed.negatives.count, changed.negatives.source) == (3, 2, "labels")
+    assert (changed.margin, changed.negatives.count, changed.negatives.source) == (3, 2, ("labels",))
 
 
 @pytest.mark.parametrize("saved", ["\ufeff{}", "{}\n\n", "---\n{}"])

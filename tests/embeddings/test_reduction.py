@@ -92,7 +92,7 @@ def test_words_are_split_as_a_plain_loop_splits_them(words):
     vectors = np.random.default_rng(0).integers(-100, 100, (len(PIECES), 3), np.int8)
     starts = np.array([piece[0] == " " for piece in PIECES])
     table = SubwordTable.build([piece.strip() for piece in PIECES], starts, np.arange(len(PIECES)), vectors)
-    found, _ = table.look_up(Spelling(words), np.zeros(len(words), bool))
+    found, *_ = table.look_up(Spelling(words), np.zeros(len(words), bool))
     expected = [vectors[rows].mean(axis=0) if (rows := plainly(word)) else np.zeros(3) for word in words]
     np.testing.assert_allclose(found, expected, atol=1.01)
 

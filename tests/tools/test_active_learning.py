@@ -73,10 +73,10 @@ def test_the_sampler_is_bounded_and_finds_most_of_what_an_unbounded_one_does(tag
 
 
 def test_a_word_that_is_often_in_doubt_comes_first(tagger):
-    pair = ["They spoke of Zorblat all day.", "They spoke of Wibblen all day."]
-    for often, sentence in zip(("Zorblat", "Wibblen"), pair):
-        chosen = tagger.uncertain([*pair, *[f"{often} ?"] * 50], 3)
-        assert [each.text for each in chosen if each.text in pair] == [sentence]
+    sentences = {name: f"They spoke of {name} all day." for name in ("Zorblat", "Wibblen")}
+    for name, sentence in sentences.items():
+        [first] = tagger.uncertain([*sentences.values(), *[sentence] * 50], 1)
+        assert name in first.text
 
 
 def test_sentences_keep_their_place_and_the_tags_of_their_context(tagger):

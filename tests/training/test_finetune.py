@@ -81,7 +81,7 @@ def test_an_entry_says_nothing_about_a_type_that_it_never_labels(tmp_path):
     people = write_part(tmp_path / "people", ["PER"], slice(300, None))
 
     def recall_of_places(second):
-        config = {"data": {"train": [places, second]}, "training": {"epochs": 2}}
+        config = {"data": {"train": [places, second]}, "training": {"epochs": 5}}
         return nerwin.evaluate(nerwin.train(config), TRAIN).labels["LOC"].recall
 
     assert recall_of_places(people) > 0.7 > 0.5 > recall_of_places({"file": people, "types": ["LOC", "PER"]})

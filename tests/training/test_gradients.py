@@ -12,6 +12,8 @@ from nerwin.training.negatives import SAMPLERS, Negatives
 from nerwin.training.regularizers import L1, PENALISED, REGULARIZERS, Regularizer
 
 WINDOWS, LABELS, DIMENSIONS, HIDDEN = 7, 5, 4, 3
+GOLD = np.array([1, 2, 3, 0, 4, 0, 4])  # B I E O, S, O S
+SEQUENCES = np.array([0, 4, 5, 7])
 STEP = 1e-6
 
 
@@ -34,12 +36,12 @@ def check(loss, regularizer=Regularizer(), activation="tanh", hidden=HIDDEN, dim
     weights["embedding"][ABSENT] = 0
     network = Network(weights, activation)
     features = Features(rng.integers(0, 8, (6, 3)), rng.normal(size=(6, 2)))  # row 8 is not in use
-    windows, gold = rng.integers(0, 6, (WINDOWS, 3)), rng.integers(0, LABELS, WINDOWS)
+    windows, gold = rng.integers(0, 6, (WINDOWS, 3)), GOLD
     dropout = (rng.random((WINDOWS, 3 * dimensions)) > 0.2) / 0.8
 
     def run():
         scores, backward = network.forward(features, windows, dropout)
-        return *loss(scores, gold, np.random.default_rng(2)), backward
+        return *loss(scores, gold, np.random.default_rng(2), SEQUENCES), backward
 
     _, d_scores, backward = run()
     violators = d_scores.any(axis=1).nonzero()[0]
@@ -86,9 +88,9 @@ def test_each_regularizer(regularizer, hidden):
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)
-@pytest.mark.parametrize("source", ["labels", "windows"])
+@pytest.mark.parametrize("source", ["labels", "windows", "sequences"])
 def test_each_source_and_sampler(source, sampler):
-    check(replace(LOSSES["max_margin"](), negatives=Negatives(source=source, sampler=sampler)))
+    check(replace(LOSSES["max_margin"](), negatives=Negatives(source=(source,), sampler=sampler)))
 
 
 def test_label_smoothing_and_a_vector_of_odd_length():

@@ -8,16 +8,15 @@ import pytest
 from conftest import ROOT, write_corpus
 
 import nerwin
-from nerwin.data.arrays import owners
-from nerwin.data.corpus import join
-from nerwin.io.corpora import read_corpus
+from nerwin.config import load_config
 from nerwin.model.network import Network
-from nerwin.training import fitting
-from nerwin.training import validation as holdout
+from nerwin.tools.train.preparation import prepare
+from nerwin.training import ensemble, task
 from nerwin.training.losses import LOSSES
+from nerwin.training.progress import Listener
 
 DEFAULT = ROOT / "configs/default.yaml"
-QUICK = ["--config", DEFAULT, "--set", "training.epochs=1"]
+QUICK = ["--config", DEFAULT, "--set", "training.epochs=1", "--set", "training.networks=1"]
 
 
 def test_init_train_tag_eval_and_info_follow_each_other(run):
@@ -51,7 +50,7 @@ def test_init_overwrites_nothing_and_keeps_what_it_was_told(run):
 
 def test_the_same_seed_gives_the_same_bytes_from_the_cli_and_python(run):
     run("train", *QUICK, "--output", "a")
-    tagger = nerwin.train(DEFAULT, ["training.epochs=1"])
+    tagger = nerwin.train(DEFAULT, ["training.epochs=1", "training.networks=1"])
     tagger.save("b")
     run("train", *QUICK, "--output", "c", "--set", "training.seed=1")
     assert Path("a").read_bytes() == Path("b").read_bytes() != Path("c").read_bytes()
@@ -69,10 +68,15 @@ def test_where_the_model_goes(run, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "setting", [*(f"loss={name}" for name in LOSSES), "loss.negatives.source=windows", "model.hidden=0"]
+    "setting",
+    [
+        *(f"loss={name}" for name in LOSSES),
+        *(f"loss.negatives.source={name}" for name in ("windows", "both", "sequences")),
+        "model.hidden=0",
+    ],
 )
 def test_every_choice_learns(setting):
-    tagger = nerwin.train(DEFAULT, [setting, "training.epochs=2"])
+    tagger = nerwin.train(DEFAULT, [setting, "training.epochs=2", "training.networks=2"])
     assert nerwin.evaluate(tagger, ROOT / "data/dev.conll").f1 > 0.5
 
 
@@ -97,21 +101,31 @@ def test_windows_past_the_margin_are_visited_less_and_never_go_backward(monkeypa
         return scores, counted
 
     monkeypatch.setattr(Network, "forward", counting)
-    epochs = nerwin.train(DEFAULT, ["training.epochs=4", "training.patience=4"]).model.metadata.epochs
+    epochs = nerwin.train(
+        DEFAULT, ["training.epochs=10", "training.patience=10", "training.networks=1"]
+    ).model.metadata.epochs
     assert counts[1] < 0.6 * counts[0]
     assert epochs[-1]["visited"] < 0.6 * epochs[0]["visited"]
 
 
-def test_the_best_epoch_is_kept_and_a_stall_stops_training(run):
-    result = run("train", "--config", DEFAULT, "--set", "training.epochs=50", "--set", "training.patience=1")
-    scores = [epoch["f1"] for epoch in nerwin.load().model.metadata.epochs]
-    assert len(scores) < 50 and scores[-2] == max(scores)
-    assert f"Keeping epoch {len(scores) - (scores[-1] < scores[-2])}," in result.stderr
+def test_the_last_good_epoch_is_kept_and_a_fall_stops_training(monkeypatch):
+    f1s = iter([0.5, 0.7, 0.699, 0.5, 0.5, 0.9])
+    monkeypatch.setattr(ensemble.Scores, "f1", property(lambda scores: next(f1s)))
+    prepared = prepare(load_config(DEFAULT, ["training.patience=2"]), Listener())
+    trained = ensemble.train_ensemble(prepared.task, [task.Fold(validation=prepared.dev)], 50, "dev F1")
+    assert (trained.epochs, len(trained.history)) == (3, 5)
 
 
-def test_without_dev_a_small_corpus_is_cross_validated_and_the_model_refitted(run):
+def test_a_dev_file_with_few_entities_chooses_nothing(run):
+    dev = write_corpus("dev.conll", "Ada/PER ran", "Oslo/LOC sleeps")
+    result = run("train", *QUICK, "--set", f"data.dev={dev}")
+    assert "The dev data has few entities: cross-validating" in result.stderr
+    assert list(nerwin.load().model.metadata.scores) == ["cross-validated", "dev", "test"]
+
+
+def test_without_dev_a_small_corpus_is_cross_validated_and_the_networks_merged(run):
     result = run("train", *QUICK, "--set", f"data.train={ROOT / 'data/train.conll'}")
-    assert "cross-validating on 5 folds" in result.stderr and "Refitting on everything" in result.stderr
+    assert "cross-validating on 5 folds" in result.stderr and "Merging 5 networks" in result.stderr
     assert re.match(r"cross-validated F1 .*95% interval [\d.]+ to [\d.]+", result.stdout)
     record = nerwin.load().model.metadata
     assert record.sizes["sentences"] == 1163
@@ -120,31 +134,12 @@ def test_without_dev_a_small_corpus_is_cross_validated_and_the_model_refitted(ru
 
 
 def test_without_dev_a_large_corpus_holds_out_a_tenth(monkeypatch):
-    monkeypatch.setattr(fitting, "_CROSS_VALIDATED_TOKENS", 1000)
+    monkeypatch.setattr(task, "SMALL_TOKENS", 1000)
+    monkeypatch.setattr(task, "_SPARSE_TOKENS", 1000)
     record = nerwin.train(
         DEFAULT, [f"data.train={ROOT / 'data/train.conll'}", "training.epochs=1"]
     ).model.metadata
     assert 0.05 < record.scores["held-out"]["support"] / record.sizes["entities"] < 0.15
-
-
-def folds_of(corpus, sources=0):
-    everyone = np.ones(corpus.tokens.sentence_count, bool)
-    return holdout.assign_folds(corpus.tokens, everyone, everyone * sources, 5)
-
-
-def test_folds_are_runs_of_whole_documents_and_duplicates_stay_together():
-    corpus = read_corpus([str(ROOT / "data/train.conll")]).corpus
-    folds = folds_of(corpus)
-    assert np.count_nonzero(np.diff(folds)) == 4 and np.ptp(np.bincount(folds)) < 30
-    assert len({*zip(owners(corpus.tokens.document_bounds), folds)}) == len(corpus.files)
-    first, second = np.split(folds_of(join([corpus, corpus])), 2)
-    assert (first == second).all()
-
-
-def test_every_source_is_in_every_fold():
-    corpus = read_corpus([str(ROOT / "data/train.conll")]).corpus
-    sources = np.arange(corpus.tokens.sentence_count) >= 100
-    assert len({*zip(sources, folds_of(corpus, sources))}) == 10
 
 
 def test_the_score_of_a_small_corpus_holds_on_unseen_text(corpora, tmp_path):

@@ -31,8 +31,9 @@ from nerwin.tools.distill.scheme import Scheme, mismatches, student_types, taugh
 from nerwin.tools.distill.teacher import Teacher
 from nerwin.tools.train.preparation import MOST_TYPES, Prepared, featurizer_for, prepare
 from nerwin.tools.train.run import train_prepared
-from nerwin.training.fitting import Task, score_model
+from nerwin.training.fitting import score_model
 from nerwin.training.progress import Listener
+from nerwin.training.task import Task
 from nerwin.training.validation import Validation
 
 logger = logging.getLogger(__name__)
@@ -67,7 +68,9 @@ class Request:
 
 def distill_model(request: Request, config: Config, listener: Listener) -> Model:
     """Everything that can fail is tried before the labelling, which is the slow part."""
-    data = replace(config.data, train=tuple(map(TrainingData, request.gold)), dev=tuple(request.dev))
+    data = replace(
+        config.data, train=tuple(map(TrainingData, request.gold)), dev=tuple(request.dev), unlabelled=()
+    )
     config = replace(config, data=data)
     gold = prepare(config, listener) if request.gold else None
     gold_corpora = list(gold.corpora.values()) if gold else []

@@ -9,7 +9,7 @@ import numpy as np
 
 from nerwin.config import Config
 from nerwin.config.description import describe
-from nerwin.config.schema import TrainingData
+from nerwin.config.schema import DataOptions, TrainingData
 from nerwin.data.corpus import Corpus, join, locations
 from nerwin.data.tokens import Tokens
 from nerwin.embeddings.reduction import subword_table
@@ -27,10 +27,11 @@ from nerwin.tokenize.learning import learn_tokenizer, tokenize_corpus
 from nerwin.tokenize.rules import TokenizerRules
 from nerwin.tokenize.tokenizer import Tokenizer
 from nerwin.tools.check import serious_problems
+from nerwin.tools.train.unlabelled import prepare_text
 from nerwin.training import finetune
-from nerwin.training.fitting import Task
 from nerwin.training.progress import Listener
 from nerwin.training.supervision import TrainingPart, combine
+from nerwin.training.task import Task
 from nerwin.training.validation import Validation, validation_of
 
 logger = logging.getLogger(__name__)
@@ -50,45 +51,48 @@ class Prepared:
 def prepare(config: Config, listener: Listener) -> Prepared:
     data = config.data
     base = load_model(config.training.start_from) if config.training.start_from else None
+    entries = [_read([entry.file], data, listener) for entry in data.train]
+    as_read = [part.corpus for parts in entries for part in parts]
+    check_trainable(join(as_read), data.files[0])
+    rules = base.rules if base else learn_tokenizer(as_read, config.tokenizer)
 
-    def read(paths: Sequence[str]) -> list[Reading]:
-        parts = read_parts(paths, data.encoding, data.layout)
-        for part in parts:
-            for summary in part.summaries:
-                listener.note(summary)
-        return parts
-
-    entries = [read([entry.file]) for entry in data.train]
-    corpora = [part.corpus for parts in entries for part in parts]
-    check_trainable(join(corpora), data.files[0])
-    rules = base.rules if base else learn_tokenizer(corpora, config.tokenizer)
     readings = [tokenized(parts, rules) for parts in entries]
     train = joined(readings)
     _report_unfindable(train.corpus, listener)
-    others = {
-        split: tokenized(read(paths), rules) for split in ("dev", "test") if (paths := getattr(data, split))
-    }
+    paths = {"dev": data.dev, "test": data.test}
+    others = {split: tokenized(_read(own, data, listener), rules) for split, own in paths.items() if own}
     for problem in serious_problems(train, others):
         logger.warning(problem)
+    corpora = {split: reading.corpus for split, reading in {"train": train, **others}.items()}
 
-    sources = _sources(
-        data.train, [reading.corpus for reading in readings], train.corpus.used_types, listener
-    )
     types = train.corpus.used_types
+    parts = _training_parts(data.train, [reading.corpus for reading in readings], types, listener)
     hyperparameters = config.hyperparameters
     if base:
         kept = _kept_types(config, base, types)
-        old = [tokenized(read([path]), rules).corpus for path in data.old]
+        old = [tokenized(_read([path], data, listener), rules).corpus for path in data.old]
         if old:
-            sources = finetune.with_replay(sources, old, base, kept)
-        types = list(dict.fromkeys([*kept, *types, *(name for corpus in old for name in corpus.used_types)]))
+            parts = finetune.with_replay(parts, old, base, kept)
+        old_types = [name for corpus in old for name in corpus.used_types]
+        types = list(dict.fromkeys([*kept, *types, *old_types]))
         hyperparameters = replace(hyperparameters, model=base.network.options)
-    corpus, supervision = combine(sources, types)
-    dev = _validation(others["dev"].corpus, types, sources) if data.dev else None
+    corpus, supervision = combine(parts, types)
+    dev = _validation(corpora["dev"], types, parts) if data.dev else None
+
     featurizer = featurizer_for(config, train.corpus.tokens, rules, base, listener)
-    task = Task(corpus, featurizer, hyperparameters, base, supervision, listener)
-    splits = {split: reading.corpus for split, reading in {"train": train, **others}.items()}
-    return Prepared(task, dev, splits, rules)
+    text = (
+        prepare_text(config, rules, featurizer, list(corpora.values()), listener) if data.unlabelled else None
+    )
+    task = Task(corpus, featurizer, hyperparameters, base, supervision, listener, text)
+    return Prepared(task, dev, corpora, rules)
+
+
+def _read(paths: Sequence[str], data: DataOptions, listener: Listener) -> list[Reading]:
+    parts = read_parts(paths, data.encoding, data.layout)
+    for part in parts:
+        for summary in part.summaries:
+            listener.note(summary)
+    return parts
 
 
 def tokenized(parts: Sequence[Reading], rules: TokenizerRules) -> Reading:
@@ -113,12 +117,12 @@ def _report_unfindable(corpus: Corpus, listener: Listener) -> None:
         listener.note(message)
 
 
-def _sources(
+def _training_parts(
     entries: Sequence[TrainingData], corpora: Sequence[Corpus], types: Sequence[str], listener: Listener
 ) -> list[TrainingPart]:
     """An entry with no entity at all is there to show what is not one, so it speaks of every type."""
     heaviest = max(entry.weight for entry in entries)
-    sources = []
+    parts = []
     for entry, corpus in zip(entries, corpora):
         for name in entry.types:
             if name not in types:
@@ -132,10 +136,10 @@ def _sources(
                 f"{entry.file}: has no {', '.join(lacking)}, and is taken to say nothing about those; "
                 "if it was checked for them, list them in its entry's `types`"
             )
-        sources.append(
+        parts.append(
             TrainingPart(corpus, labelled, entry.weight / heaviest, is_trusted=entry.weight == heaviest)
         )
-    return sources
+    return parts
 
 
 def _kept_types(config: Config, base: Model, new_types: Sequence[str]) -> list[str]:
@@ -152,20 +156,21 @@ def _kept_types(config: Config, base: Model, new_types: Sequence[str]) -> list[s
     return list(base.types)
 
 
-def _validation(dev: Corpus, types: Sequence[str], sources: Sequence[TrainingPart]) -> Validation:
-    """Where the sources label different types, dev too is taken to say nothing about those that it lacks."""
+def _validation(dev: Corpus, types: Sequence[str], parts: Sequence[TrainingPart]) -> Validation:
+    """Where the parts label different types, dev too is taken to say nothing about those that it lacks."""
     if not set(dev.used_types) & set(types):
         raise DataError(
             f"{dev.files[0]}: shares no type with the training data, which has "
             f"{', '.join(types[:8])}; name a dev file of the same corpus, or none"
         )
-    return validation_of(dev, types, is_partial=any(set(types) - set(source.types) for source in sources))
+    return validation_of(dev, types, is_partial=any(set(types) - set(part.types) for part in parts))
 
 
 def check_trainable(corpus: Corpus, path: str) -> None:
     if not len(corpus.spans.starts):
         raise DataError(f"{path}: has no entities to learn from; `nerwin check` shows how it is read")
-    if (count := len(corpus.spans.names)) > MOST_TYPES:
+    count = len(corpus.spans.names)
+    if count > MOST_TYPES:
         raise DataError(
             f"{path}: has {count:,} entity types, and the limit is {MOST_TYPES}; "
             "if the wrong column was taken for the tags, set data.layout.tag_column"
@@ -182,8 +187,10 @@ def featurizer_for(
         )
     tables = []
     for options in config.embeddings:
-        tables.append(table := subword_table(options, config.data.encoding, tokens.vocab.words))
-        listener.note("{}: {:,} vectors of {} dimensions".format(options.source, *table.vectors.shape))
+        table = subword_table(options, config.data.encoding, tokens.vocab.words)
+        tables.append(table)
+        rows, dimensions = table.vectors.shape
+        listener.note(f"{options.source}: {rows:,} vectors of {dimensions} dimensions")
     gazetteer = _gazetteer(config, rules, None, listener)
     return Featurizer(KeyIndex(np.zeros(0, np.uint64)), tables, gazetteer, uses_case(tokens))
 
@@ -201,7 +208,8 @@ def _gazetteer(
             *given.names,
             *(name for file in given.file for name in read_names(file)),
         ]
-        lists[label] = tokens = Tokenizer(rules).tokenize(names)
+        tokens = Tokenizer(rules).tokenize(names)
+        lists[label] = tokens
         if not len(tokens):
             raise DataError(f"the gazetteer of {excerpt(label)} has no names")
         too_long = np.count_nonzero(np.diff(tokens.sentence_bounds[tokens.document_bounds]) > LONGEST_NAME)
@@ -212,6 +220,6 @@ def _gazetteer(
 
 def _check_same_network(config: Config, base: Model) -> None:
     if config.model not in (ModelOptions(), base.network.options):
-        raise ConfigError("model: differs from that of training.start_from, whose network goes on; remove it")
+        raise ConfigError("model: differs from that of training.start_from, whose network is kept; remove it")
     if config.embeddings and describe(config)["embeddings"] != base.metadata.config.get("embeddings"):
         raise ConfigError("embeddings: differ from those of training.start_from, which are kept; remove them")

@@ -1,4 +1,4 @@
-"""One training run: from a checked config to a model with its record."""
+"""One training run: from a checked config to a model with its metadata."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -29,25 +29,30 @@ def train_model(config: Config, listener: Listener) -> Model:
 
 
 def train_prepared(prepared: Prepared, config: Config) -> Model:
-    task, base, train = prepared.task, prepared.task.base, prepared.corpora["train"]
+    task = prepared.task
+    base = task.base
     others = {split: corpus for split, corpus in prepared.corpora.items() if split != "train"}
     model = fit(task, prepared.dev)
-    trusted = task.supervision.are_trusted(task.corpus.tokens.sentence_bounds[:-1])
-    hashes = (base.hashes if base else TrainingHashes()).extended(task.corpus, trusted)
-    fields = train.fields or (base.fields if base else {})
-    model = replace(model, rules=prepared.rules, fields=fields, hashes=hashes)
 
-    record, tokens = model.metadata, task.corpus.tokens
-    record.config = describe(replace(config, model=task.hyperparameters.model))
     data = config.data
     paths = {"train": [*(entry.file for entry in data.train), *data.old], "dev": data.dev, "test": data.test}
-    record.data = {split: _anchored(own) for split, own in paths.items() if _anchored(own)}
-    record.sizes = {
-        "sentences": tokens.sentence_count,
-        "tokens": len(tokens),
-        "entities": len(task.corpus.spans.starts),
-    }
-    record.scores |= {split: score_model(model, other).to_json() for split, other in others.items()}
+    tokens = task.corpus.tokens
+    scores = {split: score_model(model, corpus).to_json() for split, corpus in others.items()}
+    metadata = replace(
+        model.metadata,
+        config=describe(replace(config, model=task.hyperparameters.model)),
+        data={split: _anchored(own) for split, own in paths.items() if _anchored(own)},
+        sizes={
+            "sentences": tokens.sentence_count,
+            "tokens": len(tokens),
+            "entities": len(task.corpus.spans.starts),
+        },
+        scores=model.metadata.scores | scores,
+    )
+    trusted = task.supervision.are_trusted(tokens.sentence_bounds[:-1])
+    hashes = (base.hashes if base else TrainingHashes()).extended(task.corpus, trusted)
+    fields = prepared.corpora["train"].fields or (base.fields if base else {})
+    model = replace(model, rules=prepared.rules, fields=fields, metadata=metadata, hashes=hashes)
     if base:
         _compare_old_types(model, base, list(others.values()), task.listener)
     return model
@@ -64,7 +69,8 @@ def _compare_old_types(model: Model, base: Model, others: list[Corpus], listener
     for corpus in chain(_own_corpora(base), others):
         types = [name for name in kept if name in corpus.used_types]
         if types and model.hashes.share_seen(corpus) < SERIOUS_SHARING:
-            before, after = score_model(base, corpus), score_model(model, corpus)
+            before = score_model(base, corpus)
+            after = score_model(model, corpus)
             listener.note(finetune.comparison(before, after, types, corpus.files[0]))
             return
     if kept:

@@ -10,9 +10,10 @@ from nerwin.config import Config
 from nerwin.errors import DataError, TrainingError
 from nerwin.tagging.workers import map_in_order
 from nerwin.tools.train.preparation import prepare
-from nerwin.training.fitting import Task, fit
+from nerwin.training.fitting import fit
 from nerwin.training.options import Hyperparameters
 from nerwin.training.progress import Listener
+from nerwin.training.task import Task
 from nerwin.training.validation import Validation
 
 FINISHED = "finished"
@@ -44,7 +45,7 @@ class _DeadlineListener(Listener):
 
     deadline: float
 
-    def step(self, epoch: int, done: float) -> None:
+    def step(self, activity: str, done: float) -> None:
         if monotonic() > self.deadline:
             raise _OutOfTime
 
@@ -58,18 +59,21 @@ class TrialRunner:
 
     @classmethod
     def of(cls, config: Config, listener: Listener, workers: int) -> "TrialRunner":
-        without_test = replace(config, data=replace(config.data, test=()))
+        without_test = replace(config, data=replace(config.data, test=(), unlabelled=()))
         prepared = prepare(without_test, listener)
         if prepared.dev:
-            task = prepared.task
+            task = prepared.task.restricted(None)
             dev = prepared.dev
             scored_on = "dev"
         else:
-            folds = prepared.task.folds(1)
+            folds = prepared.task.folds()
             if not folds:
                 first_file = config.data.files[0]
                 raise DataError(f"{first_file}: has too few entities to hold some out; name a data.dev")
-            task, dev = folds[0]
+            trained, validation = folds[-1]
+            assert validation is not None
+            task = prepared.task.restricted(trained)
+            dev = validation
             scored_on = "held-out"
         silent_task = replace(task, listener=Listener())
         return cls(silent_task, dev, scored_on, workers)
@@ -81,10 +85,11 @@ class TrialRunner:
     def _run(self, trial: Trial) -> Result:
         start = monotonic()
         listener = _DeadlineListener(min(trial.deadline, start + trial.time_limit))
-        training = replace(trial.hyperparameters.training, seed=trial.seed)
+        # One network is enough to compare settings by, and leaves time for more trials.
+        training = replace(trial.hyperparameters.training, seed=trial.seed, networks=1)
         seeded = replace(trial.hyperparameters, training=training)
         try:
-            listener.step(0, 0)  # the deadline may have passed already
+            listener.step("", 0)  # the deadline may have passed already
             model = fit(replace(self.task, hyperparameters=seeded, listener=listener), self.dev)
         except _OutOfTime:
             return Result(trial.hyperparameters, STOPPED, 0.0, monotonic() - start)
