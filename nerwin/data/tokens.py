@@ -175,7 +175,7 @@ def join_spans(parts: Sequence[Spans], sizes: Sequence[int], names: Sequence[str
 
 
 def renamed(spans: Spans, names: Sequence[str]) -> Spans:
-    """The same spans, numbered by `names`, which holds all of their types."""
+    """The same spans, numbered by `names`, which holds the type of each span."""
     position = {name: number for number, name in enumerate(names)}
-    numbers = np.array([position[name] for name in spans.names], np.intp)
+    numbers = np.array([position.get(name, -1) for name in spans.names], np.intp)
     return spans._replace(types=numbers[spans.types], names=names)

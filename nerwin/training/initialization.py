@@ -12,23 +12,24 @@ from nerwin.model.model import Model
 from nerwin.model.network import ModelOptions, Network
 
 EMBEDDING_SPREAD = 0.01  # near zero, so that a feature that was hardly trained is like an unknown one
+PROJECTED_SPREAD = 0.3  # of a pretrained vector's entries after the projection
 
 
 def random_network(
     featurizer: Featurizer, types: Sequence[str], options: ModelOptions, rng: np.random.Generator
 ) -> Network:
     def random(rows: int, columns: int, spread: float) -> Floats:
+        """Uniform around zero, with `spread` as the standard deviation."""
         return (rng.random((rows, columns), np.float32) - 0.5) * np.float32(spread * 12**0.5)
 
-    labels, size = len(LabelSet(types)), options.dimensions
-    inputs, pretrained, width = (
-        options.window * size,
-        featurizer.pretrained_dimensions,
-        options.hidden or labels,
-    )
+    labels = len(LabelSet(types))
+    inputs = options.window * options.dimensions
+    pretrained = featurizer.pretrained_dimensions
+    width = options.hidden or labels
+    projection_spread = PROJECTED_SPREAD / SPREAD / max(pretrained, 1) ** 0.5
     weights = {
-        "embedding": random(FIRST_FEATURE + len(featurizer.vocabulary), size, EMBEDDING_SPREAD),
-        "projection": random(pretrained, size, 0.3 / SPREAD / max(pretrained, 1) ** 0.5),
+        "embedding": random(FIRST_FEATURE + len(featurizer.vocabulary), options.dimensions, EMBEDDING_SPREAD),
+        "projection": random(pretrained, options.dimensions, projection_spread),
         "W": random(inputs, width, inputs**-0.5),
         "b": np.zeros(width, np.float32),
     }
@@ -39,8 +40,9 @@ def random_network(
 
 
 def inherit(network: Network, featurizer: Featurizer, types: Sequence[str], base: Model) -> None:
-    """Copy in all that `base` has learned, but for the output weights of types that are not kept."""
-    weights, old = network.weights, base.network.weights
+    """Copies in all that `base` has learned, except the output weights of types that are not kept."""
+    weights = network.weights
+    old = base.network.weights
     rows = featurizer.vocabulary.find(base.featurizer.vocabulary.keys) + FIRST_FEATURE
     weights["embedding"][rows] = old["embedding"][FIRST_FEATURE:]
     weights["embedding"][PADDING] = old["embedding"][PADDING]

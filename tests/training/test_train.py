@@ -195,3 +195,11 @@ def test_the_heavier_entry_wins_and_alone_is_held_out(tmp_path, weights, winner)
     scored = tagger.model.metadata.scores["cross-validated"]["labels"]
     assert [name for name, scores in scored.items() if scores["support"]] == [winner]
     assert {"file": "LOC", "weight": weights[0]} in tagger.model.metadata.config["data"]["train"]
+
+
+def test_a_type_that_is_only_on_white_space_tokens_is_left_out(tmp_path):
+    (tmp_path / "a.conll").write_text("Ada\tB-PER\n \tB-X\nran\tO\n")
+    assert nerwin.train({"data": {"train": tmp_path / "a.conll"}}, ["training.epochs=1"]).labels == ["PER"]
+    (tmp_path / "a.conll").write_text("Ada\tO\n \tB-X\nran\tO\n")
+    with pytest.raises(nerwin.NerwinError, match="has no entities"):
+        nerwin.train({"data": {"train": tmp_path / "a.conll"}})

@@ -58,6 +58,7 @@ def prepare(config: Config, listener: Listener) -> Prepared:
 
     readings = [tokenized(parts, rules) for parts in entries]
     train = joined(readings)
+    check_trainable(train.corpus, data.files[0])  # again, since white-space tokens are gone now
     _report_unfindable(train.corpus, listener)
     paths = {"dev": data.dev, "test": data.test}
     others = {split: tokenized(_read(own, data, listener), rules) for split, own in paths.items() if own}
@@ -107,9 +108,9 @@ def _report_unfindable(corpus: Corpus, listener: Listener) -> None:
         return
     file, line = next(locations(corpus, unfindable[:1].clip(max=len(corpus.tokens) - 1)))
     message = (
-        f"{place(file, line)}: an entity has an edge inside a token, or crosses a sentence break, so tagging "
-        f"cannot find it exactly; that is so for {len(unfindable):,} of {len(gold.starts):,}, "
-        "which scores count as missed"
+        f"{place(file, line)}: an entity starts or ends inside a token, or crosses a sentence break, so "
+        f"tagging cannot find it exactly; scores count {len(unfindable):,} such entities of "
+        f"{len(gold.starts):,} as missed"
     )
     if len(unfindable) >= _MANY_UNFINDABLE * len(gold.starts):
         logger.warning(message)
@@ -120,7 +121,7 @@ def _report_unfindable(corpus: Corpus, listener: Listener) -> None:
 def _training_parts(
     entries: Sequence[TrainingData], corpora: Sequence[Corpus], types: Sequence[str], listener: Listener
 ) -> list[TrainingPart]:
-    """An entry with no entity at all is there to show what is not one, so it speaks of every type."""
+    """An entry with no entity at all provides negative examples, so it counts as labelled for every type."""
     heaviest = max(entry.weight for entry in entries)
     parts = []
     for entry, corpus in zip(entries, corpora):
@@ -133,8 +134,8 @@ def _training_parts(
         lacking = [name for name in types if name not in labelled]
         if lacking and not entry.types:
             listener.note(
-                f"{entry.file}: has no {', '.join(lacking)}, and is taken to say nothing about those; "
-                "if it was checked for them, list them in its entry's `types`"
+                f"{entry.file}: has no {', '.join(lacking)}, so it gives no negative examples for them; "
+                "if it was annotated for them, list them in its entry's `types`"
             )
         parts.append(
             TrainingPart(corpus, labelled, entry.weight / heaviest, is_trusted=entry.weight == heaviest)
