@@ -167,7 +167,7 @@ class Benchmarks:
         profile = cProfile.Profile()
         profile.runcall(list, ours.tag_many(self.texts))
         calls = pstats.Stats(profile).get_stats_profile()
-        scoring = sum(calls.func_profiles[name].cumtime for name in ("weakest_leads", "probabilities"))
+        scoring = sum(calls.func_profiles[name].cumtime for name in ("smallest_margins", "probabilities"))
         print_row(
             "scores, beside all of `tag_many` (s, profiled)",
             scoring,
