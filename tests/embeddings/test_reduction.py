@@ -1,4 +1,4 @@
-"""Pretrained vectors, gazetteers and going on from a model: what users bring beside a corpus."""
+"""Pretrained vectors and gazetteers: what users bring beside a corpus."""
 
 from pathlib import Path
 
@@ -49,10 +49,12 @@ def test_vectors_reach_unseen_words_and_travel_in_the_model(corpus, monkeypatch)
     monkeypatch.setattr(files, "read_file", lambda *_: None)  # the second run has only the cache
     nerwin.train(corpus, ["embeddings=v.txt"]).save("second")
     assert Path("first").read_bytes() == Path("second").read_bytes()
+    others = [nerwin.train(corpus, ["embeddings=v.txt", f"training.seed={seed}"]) for seed in (1, 2)]
     Path("v.txt").unlink()
     tagger = nerwin.load("first")
     assert len(tagger.model.featurizer.tables[0].vectors) == len(WORDS) - 1  # the corpus has no Cyrillic
-    assert accuracy_on_unseen_words(tagger) > 0.9 > 0.7 > accuracy_on_unseen_words(nerwin.train(corpus))
+    with_vectors = np.mean([accuracy_on_unseen_words(one) for one in (tagger, *others)])
+    assert with_vectors > 0.9 > 0.7 > accuracy_on_unseen_words(nerwin.train(corpus))
 
 
 def test_a_gazetteer_helps_although_it_shares_no_name_with_the_corpus(corpus):
