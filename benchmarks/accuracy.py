@@ -124,6 +124,15 @@ def few_dev(pool, options):
     print_row("test F1", *(job.result()[0] for job in jobs))
 
 
+def jobs_by_preset(pool, options, run):
+    """For each preset, a job for each seed that calls `run` on conll2003."""
+    splits = Splits(options.corpora / "conll2003")
+    return {
+        preset: [pool.submit(run, splits, options.split, preset, options.set, seed) for seed in options.seeds]
+        for preset in options.presets
+    }
+
+
 def frames_run(splits, split, preset, overrides, seed):
     tagger = trained(splits, preset, seed, *overrides)
     return 100 * mean(
@@ -133,14 +142,7 @@ def frames_run(splits, split, preset, overrides, seed):
 
 
 def frames(pool, options):
-    splits = Splits(options.corpora / "conll2003")
-    jobs = {
-        preset: [
-            pool.submit(frames_run, splits, options.split, preset, options.set, seed)
-            for seed in options.seeds
-        ]
-        for preset in options.presets
-    }
+    jobs = jobs_by_preset(pool, options, frames_run)
     print_header("preset", "% of sentences with exactly the name")
     for preset, seeds in jobs.items():
         print_row(preset, mean(job.result() for job in seeds))
@@ -198,14 +200,7 @@ def robustness_run(splits, split, preset, overrides, seed):
 
 
 def robustness(pool, options):
-    splits = Splits(options.corpora / "conll2003")
-    jobs = {
-        preset: [
-            pool.submit(robustness_run, splits, options.split, preset, options.set, seed)
-            for seed in options.seeds
-        ]
-        for preset in options.presets
-    }
+    jobs = jobs_by_preset(pool, options, robustness_run)
     print_header("preset", "as written", "lower case", "upper case", "title case", "no full stops")
     for preset, seeds in jobs.items():
         print_row(preset, *map(mean, zip(*(job.result() for job in seeds))))

@@ -18,6 +18,12 @@ def sentence_keys(tokens: Tokens) -> Ints:
     return sequence_keys(tokens.ids, tokens.sentence_bounds)
 
 
+def without_repeats(tokens: Tokens) -> Tokens:
+    """The first occurrence of each sentence, in text order."""
+    _, firsts = np.unique(sentence_keys(tokens), return_index=True)
+    return tokens.select(np.sort(firsts))
+
+
 def sequence_keys(values: Ints, bounds: Ints) -> Ints:
     """A 64-bit hash of each group of 32-bit values. No group is empty. Saved models hold some of these."""
     keys = np.empty(len(bounds) - 1, np.uint64)

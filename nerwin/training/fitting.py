@@ -78,7 +78,7 @@ def _fit_with_dev(task: Task, dev: Validation) -> Model:
 
 def _fit_on_folds(task: Task, folds: Sequence[Fold], reason: str) -> Model:
     note = task.listener.note
-    if task.is_small and len(folds) > 1:
+    if len(folds) > 1:
         name = "cross-validated"
         note(f"{reason}: cross-validating on {len(folds)} folds.")
     else:

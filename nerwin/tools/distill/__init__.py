@@ -11,7 +11,7 @@ from nerwin.config import Config
 from nerwin.config.schema import TrainingData
 from nerwin.data.arrays import Bools
 from nerwin.data.corpus import Corpus
-from nerwin.data.duplicates import sentence_keys
+from nerwin.data.duplicates import sentence_keys, without_repeats
 from nerwin.data.tokens import Tokens
 from nerwin.embeddings.reduction import EmbeddingOptions, subword_table
 from nerwin.embeddings.source import Source
@@ -25,7 +25,7 @@ from nerwin.tokenize.rules import TokenizerRules
 from nerwin.tokenize.tokenizer import Tokenizer
 from nerwin.tools.check import shared_sentences
 from nerwin.tools.distill.label_cache import Labeller
-from nerwin.tools.distill.pool import read_text, without_repeats
+from nerwin.tools.distill.pool import read_text
 from nerwin.tools.distill.pseudo_labels import GOLD_WEIGHT, PseudoLabels, Sampler, training_data
 from nerwin.tools.distill.scheme import Scheme, mismatches, student_types, taught_types
 from nerwin.tools.distill.teacher import Teacher

@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from nerwin.data.duplicates import sentence_keys
 from nerwin.data.tokens import Tokens, join_tokens
 from nerwin.errors import DataError, place
 from nerwin.io.documents import InputOptions
@@ -37,9 +34,3 @@ def read_text(paths: Sequence[str], options: InputOptions, tokenizer: Tokenizer)
     if not size:
         raise DataError(f"{', '.join(paths)}: there is no text to learn from")
     return join_tokens(parts)
-
-
-def without_repeats(tokens: Tokens) -> Tokens:
-    """The first occurrence of each sentence, in text order."""
-    _, firsts = np.unique(sentence_keys(tokens), return_index=True)
-    return tokens.select(np.sort(firsts))

@@ -11,7 +11,7 @@ from nerwin.config import Config
 from nerwin.config.schema import DataOptions
 from nerwin.data.arrays import Bools, Ints, owners
 from nerwin.data.corpus import Corpus
-from nerwin.data.duplicates import sentence_keys
+from nerwin.data.duplicates import without_repeats
 from nerwin.data.tokens import Tokens, join_tokens
 from nerwin.embeddings.counts import learn_vectors
 from nerwin.errors import DataError, place
@@ -59,11 +59,10 @@ def prepare_text(
     if not is_new.all():
         summary += f"; {np.count_nonzero(~is_new):,} sentences are in the labelled data and are left out"
     listener.note(summary)
-    _, firsts = np.unique(sentence_keys(tokens), return_index=True)
-    tokens = tokens.select(np.sort(firsts[is_new[firsts]]))
-    if not len(tokens):
+    if not is_new.any():
         logger.warning("data.unlabelled: every sentence is in the labelled data; training without it")
         return None
+    tokens = without_repeats(tokens.select(np.flatnonzero(is_new)))
 
     # Pretrained vectors say all that the text could, and a fine-tuned network has no room for new ones.
     if not (featurizer.tables or config.training.start_from):
