@@ -46,6 +46,26 @@ def config_overrides(assignments: Iterable[str], encoding: str | None) -> list[s
     return overrides
 
 
+def type_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --map and --types; the command gets them as one `TypeMap`, the argument `type_map`."""
+
+    @click.option(
+        "--map",
+        "pairs",
+        multiple=True,
+        metavar="OLD=NEW",
+        help="Rename an entity type; OLD=O drops it. Can be repeated.",
+    )
+    @click.option("--types", multiple=True, metavar="A,B", help="Keep only these types, as --map names them.")
+    @wraps(command)
+    def with_type_map(pairs: tuple[str, ...], types: tuple[str, ...], **arguments: Any) -> None:
+        from nerwin.data.type_map import TypeMap  # late, as it imports numpy
+
+        command(**arguments, type_map=TypeMap.parse(pairs, types))
+
+    return with_type_map
+
+
 class _LayoutOption(click.Option):
     """An option that overrides the layout detected in a column file."""
 
