@@ -3,7 +3,7 @@
 Ragged data is a flat array plus `bounds`: group i is `flat[bounds[i]:bounds[i + 1]]`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,11 @@ def ranges(starts: Ints, ends: Ints) -> Ints:
 def code_points(text: str) -> NDArray[np.uint32]:
     """A read-only array with one number for each character, lone surrogates included."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def look_up(numbers: Mapping[str, int], strings: Collection[str]) -> Ints:
+    """The number of each string, as int32."""
+    return np.fromiter(map(numbers.__getitem__, strings), np.int32, len(strings))
 
 
 def distinct(values: Ints) -> tuple[Ints, Ints]:

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, count, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from nerwin.data.arrays import Bools, Floats, Ints, bounds_of, distinct, join_bounds, owners, ranges
+from nerwin.data.arrays import Bools, Floats, Ints, bounds_of, distinct, join_bounds, look_up, owners, ranges
+from nerwin.data.byte_strings import ByteStrings, StringCache
 
 # A tag depends on the rest of its document only within a context block: this many sentences, counted from
 # the document's start. A stream that is split between blocks therefore gets the same tags as the whole.
@@ -21,6 +23,7 @@ class Vocab:
     def __init__(self, words: Collection[str] = ()) -> None:
         self.ids: defaultdict[str, int] = defaultdict(count().__next__)  # a look-up adds the word
         self._words: list[str] = []
+        self._cache = StringCache(partial(look_up, self.ids))
         self.number(words)
 
     def __len__(self) -> int:
@@ -29,9 +32,11 @@ class Vocab:
     def __reduce__(self) -> tuple[type["Vocab"], tuple[list[str]]]:
         return Vocab, (self.words,)  # from Python 3.14, a `count` does not pickle
 
-    def number(self, words: Collection[str]) -> Ints:
-        """The id of each word. New words are added."""
-        return np.fromiter(map(self.ids.__getitem__, words), np.int32, len(words))
+    def number(self, words: Collection[str] | ByteStrings) -> Ints:
+        """The id of each word. New words are added. Many words are quickest as `ByteStrings`."""
+        if isinstance(words, ByteStrings):
+            return self._cache(words)
+        return look_up(self.ids, words)
 
     @property
     def words(self) -> list[str]:

@@ -1,0 +1,159 @@
+"""Strings as spans of one UTF-8 buffer, and a cache that numbers them without a Python object for each.
+
+spans = split_at_spaces("to be or not to be")
+vocab.number(spans)  # [0, 1, 2, 3, 0, 1]
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nerwin.data.arrays import Ints, ranges
+
+FEW_STRINGS = 150  # for fewer, the fixed cost of numpy's calls is more than they save
+
+# The white space beyond ASCII. `str.splitlines` splits at the line ends among it.
+_WIDE_LINE_ENDS = "\x85\u2028\u2029"
+_WIDE_SPACES = "\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+_ASCII_SPACE_FOR = dict.fromkeys(_WIDE_SPACES, " ") | dict.fromkeys(_WIDE_LINE_ENDS, "\v")
+_LONG_STRING = 32  # bytes; slicing is quicker than gathering for longer ones
+
+_SLOT_BITS = 18
+_PADDING = 0xFF  # UTF-8 never has this byte or the next
+_UNUSED = 0xFE
+_NARROW_KEY = 16  # bytes
+_WIDE_KEY = 32
+_MOST_TOO_LONG = 0.1  # of a batch, before keys become wide; Latin scripts have a hundredth
+# Odd numbers with well-mixed bits, one for each 8 bytes of a key.
+_MULTIPLIERS = np.array(
+    [0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93, 0xA0761D6478BD642F], np.uint64
+)
+
+
+@dataclass(slots=True)
+class ByteStrings:
+    """String i is `data[starts[i]:ends[i]]`, in valid UTF-8 except that it may hold surrogates.
+
+    The spans may be empty, overlap or come in any order.
+    """
+
+    data: bytes
+    starts: Ints
+    ends: Ints
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def take(self, positions: Ints) -> "ByteStrings":
+        return ByteStrings(self.data, self.starts.take(positions), self.ends.take(positions))
+
+    def decode(self) -> list[str]:
+        count = len(self)
+        if count >= FEW_STRINGS and 0 < (self.ends - self.starts).sum() < _LONG_STRING * count:
+            strings = self._as_lines().split("\n")
+            if len(strings) == count:  # else a string holds a line end of its own
+                return strings
+        spans = zip(self.starts.tolist(), self.ends.tolist())
+        return [self.data[start:end].decode("utf-8", "surrogatepass") for start, end in spans]
+
+    def _as_lines(self) -> str:
+        """The byte after each string is gathered with it, and becomes its line end."""
+        ends = self.ends + 1
+        lines = np.frombuffer(self.data, np.uint8).take(ranges(self.starts, ends), mode="clip")
+        lines[np.add.accumulate(ends - self.starts) - 1] = ord("\n")
+        return lines[:-1].tobytes().decode("utf-8", "surrogatepass")
+
+
+def encode_with_ascii_spaces(text: str) -> bytes:
+    """UTF-8 in which every white-space character is one byte. Line ends stay line ends."""
+    if not text.isascii():
+        for wide, plain in _ASCII_SPACE_FOR.items():
+            text = text.replace(wide, plain)
+    return text.encode("utf-8", "surrogatepass")
+
+
+def split_at_spaces(text: str) -> ByteStrings:
+    """`text.split()`, as spans of `encode_with_ascii_spaces(text)`."""
+    data = encode_with_ascii_spaces(text)
+    codes = np.frombuffer(b" " + data + b" ", np.uint8)
+    # ASCII has two runs of five white-space codes. Subtraction wraps around, so one comparison tests a run.
+    is_space = codes - 0x09 < 5
+    is_space |= codes - 0x1C < 5
+    edges = (is_space[1:] != is_space[:-1]).nonzero()[0]
+    return ByteStrings(data, edges[0::2].copy(), edges[1::2].copy())
+
+
+class StringCache:
+    """Remembers the int32 that a function gives for each string, and looks many strings up at once.
+
+    A string's key is its own bytes, padded to a fixed size, so equal keys mean equal strings. A hash of the
+    key selects one slot of a table, and a newer string takes the slot of an older one. Whatever is not found
+    there, because it is new, too long for a key or displaced, goes to the function, in order. Colliding
+    strings therefore cost no more than they would without the cache, and its memory is fixed.
+
+    The function takes a list of strings, and must always give the same number for the same string.
+    """
+
+    def __init__(self, function: Callable[[list[str]], Ints]) -> None:
+        self._function = function
+        self._key_size = 0  # the table is made on first use
+
+    def __call__(self, strings: ByteStrings) -> Ints:
+        if len(strings) < FEW_STRINGS:
+            return self._function(strings.decode())
+        sizes = strings.ends - strings.starts
+        self._fit_keys_to(sizes)
+        keys = self._keys_of(strings, sizes)
+        slots = _slots_of(keys)
+        numbers = self._numbers.take(slots)
+        differences = self._keys.take(slots, axis=0) != keys
+        # Reading a row of booleans as one number is much quicker than `any(axis=1)`.
+        missed = (differences.view(f"u{keys.shape[1]}").ravel() != 0).nonzero()[0]
+        if len(missed):
+            numbers[missed] = self._function(strings.take(missed).decode())
+            stored = missed[sizes.take(missed) < self._key_size]
+            self._store(slots.take(stored), keys.take(stored, axis=0), numbers.take(stored))
+        return numbers
+
+    def _fit_keys_to(self, sizes: Ints) -> None:
+        """Narrow keys are quicker, but scripts with several bytes to a letter need wide ones."""
+        if self._key_size == _WIDE_KEY:
+            return
+        too_long = np.count_nonzero(sizes >= _NARROW_KEY)
+        key_size = _WIDE_KEY if too_long > _MOST_TOO_LONG * len(sizes) else _NARROW_KEY
+        if key_size == self._key_size:
+            return
+        self._key_size = key_size
+        self._keys = np.full((1 << _SLOT_BITS, key_size), _UNUSED, np.uint8).view(np.uint64)
+        self._numbers = np.zeros(1 << _SLOT_BITS, np.int32)
+        is_padding = np.arange(key_size) >= np.arange(key_size + 1)[:, None]
+        self._padding_by_size = (is_padding * np.uint8(_PADDING)).view(np.uint64)
+
+    def _keys_of(self, strings: ByteStrings, sizes: Ints) -> Ints:
+        """(strings, key size / 8). A string that is too long has no padding, so no stored key equals its."""
+        data = strings.data + bytes(self._key_size)
+        # A view of the bytes from each position on, whose items overlap.
+        windows = np.ndarray(len(strings.data) + 1, f"V{self._key_size}", data, strides=(1,))
+        keys = windows[strings.starts].view(np.uint64).reshape(len(strings), -1)
+        keys |= self._padding_by_size.take(sizes, axis=0, mode="clip")
+        return keys
+
+    def _store(self, slots: Ints, keys: Ints, numbers: Ints) -> None:
+        """Of several strings that claim a slot, one remains, and only that one is written."""
+        claims = np.arange(len(slots), dtype=np.int32)
+        self._numbers[slots] = claims
+        winners = (self._numbers.take(slots) == claims).nonzero()[0]
+        slots = slots.take(winners)
+        self._numbers[slots] = numbers.take(winners)
+        whole_key = f"V{self._key_size}"  # assigning items is quicker than assigning rows
+        self._keys.view(whole_key).put(slots, keys.take(winners, axis=0).view(whole_key))
+
+
+def _slots_of(keys: Ints) -> Ints:
+    """A multiply-shift hash."""
+    hashes = keys[:, 0] * _MULTIPLIERS[0]
+    for column in range(1, keys.shape[1]):
+        hashes += keys[:, column] * _MULTIPLIERS[column]
+    hashes >>= 64 - _SLOT_BITS
+    return hashes.view(np.int64)
