@@ -9,8 +9,10 @@ import numpy as np
 
 from nerwin.data.documents import Documents
 from nerwin.data.entities import Entity, Explanation, entities_of
+from nerwin.data.nulls import is_null
 from nerwin.data.schemes import tags_of
 from nerwin.data.tokens import Tagged, Tokens
+from nerwin.errors import ConfigError
 from nerwin.model.model import Model
 from nerwin.model.serialization import save_model
 from nerwin.tagging.pipeline import Pipeline
@@ -48,18 +50,25 @@ class Tagger:
         """Write the model file. An existing file is replaced completely or not at all."""
         save_model(self.model, os.fspath(path))
 
-    def tag(self, text: str) -> list[Entity]:
-        """The entities of one document, in order."""
-        _text_length(text)
-        return self._tag_batch([text])[0]
+    def tag(self, text: str, *, min_score: float = 0) -> list[Entity]:
+        """The entities of one document, in order. Those with a score below `min_score` are left out."""
+        if not isinstance(text, str):
+            raise _not_a_text(text)
+        if min_score:
+            _check_min_score(min_score)
+        return self._tag_batch([text], min_score)[0]
 
-    def tag_many(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
-        """`tag` of each text, lazily. For short texts it is many times faster than a loop."""
+    def tag_many(self, texts: Iterable[str | None], *, min_score: float = 0) -> Iterator[list[Entity]]:
+        """`tag` of each text, lazily. For short texts it is many times faster than a loop.
+
+        `texts` may be a column of a data frame. A null in it has no entities.
+        """
         if isinstance(texts, str):
             raise TypeError("tag_many takes several texts; for one, call tag")
         refuse_table(texts, "tag_many")
-        batches = _batches(texts, BATCH_CHARACTERS, _text_length)
-        return chain.from_iterable(map(self._tag_batch, batches))
+        _check_min_score(min_score)
+        batches = _batches(map(_text_of, texts), BATCH_CHARACTERS, len)
+        return chain.from_iterable(self._tag_batch(batch, min_score) for batch in batches)
 
     def tag_tokens(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
         """IOB2 tags for sentences that are already tokenized. Each sentence is tagged on its own."""
@@ -86,7 +95,7 @@ class Tagger:
         entities = self.tag(text)
         return list(zip(entities, explanations(self.session, Documents([text]))))
 
-    def uncertain(self, texts: Iterable[str], count: int) -> list["Sentence"]:
+    def uncertain(self, texts: Iterable[str | None], count: int) -> list["Sentence"]:
         """Up to `count` sentences of the texts that are most worth labelling, the best first."""
         from nerwin.tools.active_learning import UncertaintySampler
 
@@ -95,7 +104,7 @@ class Tagger:
         refuse_table(texts, "uncertain")
         sampler = UncertaintySampler(self.session, count)
         first = 0
-        for batch in _batches(texts, BATCH_CHARACTERS, _text_length):
+        for batch in _batches(map(_text_of, texts), BATCH_CHARACTERS, len):
             sampler.offer(Documents.numbered(batch, first))
             first += len(batch)
         return [candidate.sentence() for candidate in sampler.best()]
@@ -104,9 +113,9 @@ class Tagger:
         """Tag tokens that have their own vocab, such as those of a corpus."""
         return Pipeline(self.model, tokens.vocab).predict(tokens)
 
-    def _tag_batch(self, texts: list[str]) -> list[list[Entity]]:
-        tagged = self.session.tag(Documents(texts))
-        return entities_of(tagged, texts)
+    def _tag_batch(self, texts: list[str], min_score: float) -> list[list[Entity]]:
+        found = entities_of(self.session.tag(Documents(texts)), texts)
+        return _at_least(min_score, found) if min_score else found
 
 
 def refuse_table(items: object, method: str) -> None:
@@ -119,11 +128,28 @@ def refuse_table(items: object, method: str) -> None:
         raise TypeError(f"{method} takes one column, such as frame['text'], not a whole {kind.__name__}")
 
 
-def _text_length(text: str) -> int:
-    """The length of a text. Anything but a string is refused."""
-    if not isinstance(text, str):
-        raise TypeError(f"a text must be a str, not {type(text).__name__}")
-    return len(text)
+def _text_of(cell: Any) -> str:
+    """The text of a column's cell, which is empty for a null. Anything else is refused."""
+    if isinstance(cell, str):
+        return cell
+    if hasattr(cell, "as_py"):  # a cell of an Arrow array
+        return _text_of(cell.as_py())
+    if is_null(cell):
+        return ""
+    raise _not_a_text(cell)
+
+
+def _not_a_text(value: object) -> TypeError:
+    return TypeError(f"a text must be a str, not {type(value).__name__}")
+
+
+def _check_min_score(min_score: float) -> None:
+    if not 0 <= min_score <= 1:
+        raise ConfigError(f"min_score must be from 0 to 1, not {min_score}")
+
+
+def _at_least(min_score: float, found: list[list[Entity]]) -> list[list[Entity]]:
+    return [[entity for entity in entities if entity.score >= min_score] for entities in found]
 
 
 def _token_count(sentence: Sequence[str]) -> int:

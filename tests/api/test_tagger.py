@@ -175,3 +175,40 @@ def test_a_column_is_tagged(model_path):
     column = pytest.importorskip("pandas").Series(COLUMNS["text"], index=["columns"])
     ((entity,),) = nerwin.load(model_path).tag_many(column)
     assert entity.text == "London"
+
+
+@pytest.mark.parametrize(
+    ("library", "make"),
+    [
+        ("pandas", lambda pandas, cells: pandas.Series(cells, dtype=object)),
+        ("pandas", lambda pandas, cells: pandas.Series(cells, dtype="string")),
+        ("pandas", lambda pandas, cells: pandas.Series(cells, dtype="category")),
+        ("pandas", lambda pandas, cells: pandas.Series(cells).to_numpy()),
+        ("polars", lambda polars, cells: polars.Series(cells)),
+        ("pyarrow", lambda pyarrow, cells: pyarrow.chunked_array([cells])),
+        ("datasets", lambda datasets, cells: datasets.Dataset.from_dict({"text": cells})["text"]),
+    ],
+)
+def test_a_null_has_no_entities_and_keeps_its_place(tagger, library, make):
+    text = "She flew to London."
+    column = make(pytest.importorskip(library), [None, text, None, ""])
+    assert list(tagger.tag_many(column)) == [[], tagger.tag(text), [], []]
+    assert len(tagger.uncertain(column, 5)) == 1
+
+
+def test_a_number_is_no_null(tagger):
+    with pytest.raises(TypeError, match="not float"):
+        list(tagger.tag_many([float("nan"), 1.5]))
+
+
+def test_min_score_keeps_the_entities_that_show_that_score(tagger):
+    every = list(tagger.tag_many(TEXTS))
+    scores = sorted(entity.score for entities in every for entity in entities)
+    least = scores[len(scores) // 2]
+    expected = [[entity for entity in entities if entity.score >= least] for entities in every]
+    assert expected != every
+    assert list(tagger.tag_many(TEXTS, min_score=least)) == expected
+    assert [tagger.tag(text, min_score=least) for text in TEXTS] == expected
+    for call in (lambda: tagger.tag("Ada", min_score=50), lambda: tagger.tag_many([], min_score=-1)):
+        with pytest.raises(nerwin.NerwinError, match="from 0 to 1"):
+            call()
