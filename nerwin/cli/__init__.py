@@ -111,8 +111,7 @@ def nerwin(quiet: bool) -> None:
 
     \b
     Example:
-      nerwin init train.conll
-      nerwin train --config nerwin.yaml
+      nerwin train train.conll
       nerwin tag story.txt
     """
     _hide_notes_if(quiet)

@@ -30,12 +30,25 @@ text_field_option = click.option(
     show_default=True,
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+map_option = click.option(
+    "--map",
+    "pairs",
+    multiple=True,
+    metavar="OLD=NEW",
+    help="Rename an entity type; OLD=O drops it. Can be repeated.",
+)
 model_option = click.option(
     "--model", metavar="MODEL", help="The model file.  [default: $NERWIN_MODEL, else model.nerwin]"
 )
 set_option = click.option(
     "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override a key of the config."
 )
+
+
+def complete_preset(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
+    from nerwin.config.presets import preset_names
+
+    return [name for name in preset_names() if name.startswith(start)]
 
 
 def config_overrides(assignments: Iterable[str], encoding: str | None) -> list[str]:
@@ -49,13 +62,7 @@ def config_overrides(assignments: Iterable[str], encoding: str | None) -> list[s
 def type_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds --map and --types; the command gets them as one `TypeMap`, the argument `type_map`."""
 
-    @click.option(
-        "--map",
-        "pairs",
-        multiple=True,
-        metavar="OLD=NEW",
-        help="Rename an entity type; OLD=O drops it. Can be repeated.",
-    )
+    @map_option
     @click.option("--types", multiple=True, metavar="A,B", help="Keep only these types, as --map names them.")
     @wraps(command)
     def with_type_map(pairs: tuple[str, ...], types: tuple[str, ...], **arguments: Any) -> None:

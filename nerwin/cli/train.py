@@ -3,8 +3,13 @@
 import click
 
 from nerwin.cli.options import (
+    CommandWithLayout,
+    complete_preset,
     config_overrides,
     encoding_option,
+    given_layout,
+    layout_options,
+    map_option,
     set_option,
 )
 from nerwin.cli.output import (
@@ -13,17 +18,28 @@ from nerwin.cli.output import (
     save_and_report,
     say,
 )
+from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import ConfigError
 
 
-@click.command("train", short_help="Train a model on a labelled corpus.")
+@click.command("train", cls=CommandWithLayout, short_help="Train a model on a labelled corpus.")
+@click.argument("corpus", required=False)
+@click.option(
+    "--preset",
+    metavar="NAME",
+    shell_complete=complete_preset,
+    help="Built-in settings, such as fast, english or multilingual.",
+)
 @click.option(
     "--config",
     "config_path",
-    required=True,
     metavar="FILE",
-    help="The YAML config; `nerwin init` writes one.",
+    help="A YAML config, whose keys override the preset's; `nerwin init` writes one.",
 )
+@click.option("--dev", metavar="FILE", help="The dev file, which selects the best epoch.")
+@click.option("--test", metavar="FILE", help="The test file, which is scored once.")
+@click.option("--unlabelled", metavar="TEXT", help="A file or folder of raw text, to learn from too.")
+@map_option
 @set_option
 @click.option(
     "-o",
@@ -32,26 +48,53 @@ from nerwin.errors import ConfigError
     help="[default: the config's output, else $NERWIN_MODEL, else model.nerwin]",
 )
 @encoding_option
-def command(config_path: str, overrides: tuple[str, ...], output: str | None, encoding: str | None) -> None:
-    """Train a model on a labelled corpus, and save it once it is complete.
+@layout_options
+def command(
+    corpus: str | None,
+    preset: str | None,
+    config_path: str | None,
+    dev: str | None,
+    test: str | None,
+    unlabelled: str | None,
+    pairs: tuple[str, ...],
+    overrides: tuple[str, ...],
+    output: str | None,
+    encoding: str | None,
+    layout: LayoutOptions,
+) -> None:
+    """Train a model on CORPUS, or on the corpus that a config names, and save it once it is complete.
 
     \b
     Examples:
-      nerwin train --config nerwin.yaml
-      nerwin train --config nerwin.yaml --set loss=hinge --set data.train=mine.conll
+      nerwin train train.conll
+      nerwin train export.json --preset english --dev dev.json
+      nerwin train --config nerwin.yaml --set loss=hinge
     """
     from contextlib import closing
 
-    from nerwin.config import load_config
+    from nerwin.config import is_config_file, load_config, training_settings
+    from nerwin.data.type_map import TypeMap
     from nerwin.files import copies_of_output
     from nerwin.model.container import is_model_file
     from nerwin.model.paths import model_path
     from nerwin.tools.train.run import train_model
     from nerwin.training.progress import Printer
 
-    config = load_config(config_path, config_overrides(overrides, encoding))
+    if corpus is None and config_path is None and not overrides:
+        raise ConfigError("name a CORPUS to train on, or a config with --config")
+    if corpus is not None and config_path is None and is_config_file(corpus):
+        config_path, corpus = corpus, None
+    data = {
+        "train": corpus,
+        "dev": dev,
+        "test": test,
+        "unlabelled": unlabelled,
+        "map": TypeMap.parse(pairs).new_names or None,
+        "layout": given_layout(layout) or None,
+    }
+    config = load_config(training_settings(config_path, preset, data), config_overrides(overrides, encoding))
     path = model_path(output, config.output)
-    check_model_output(path, [config_path, *config.inputs])
+    check_model_output(path, [*filter(None, [config_path]), *config.inputs])
     base_model = config.training.start_from
     if base_model and not output and copies_of_output(path, [base_model]):
         raise ConfigError(

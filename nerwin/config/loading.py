@@ -1,8 +1,10 @@
 """Loads a config: reads it and the configs that it extends, applies `--set`, and validates the result."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,16 +14,21 @@ from nerwin.config.schema import Config
 from nerwin.config.settings import EXTENDS, Settings
 from nerwin.config.validation import validate
 from nerwin.config.yaml_reader import read_override, read_settings
-from nerwin.errors import ConfigError
+from nerwin.errors import ConfigError, DataError
 from nerwin.files import STANDARD_STREAM
+from nerwin.io.input_files import extension, read_chunks
 from nerwin.training.options import Hyperparameters
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
 
+CONFIG_KEYS = {EXTENDS, *(section.name for section in fields(Config))}
+
 _MOST_BASES = 20  # files that one config may extend, directly or not
+_FIRST_KEY = re.compile(r"""(?:\s|#.*|---)*+\{?\s*["']?(\w+)["']?\s*:""")  # of a YAML or JSON mapping
+_RASA_EXAMPLES = re.compile(r"^nlu:", re.MULTILINE)
 
 
-def load_config(source: ConfigSource, overrides: Sequence[str] = ()) -> Config:
+def load_config(source: ConfigSource | Settings, overrides: Sequence[str] = ()) -> Config:
     """A validated config, whose paths work from the working folder. Each override is `KEY=VALUE`."""
     return validate(_settings(source, overrides))
 
@@ -47,9 +54,48 @@ def preset_hyperparameters(name: str) -> Hyperparameters:
     return load_student_config(preset_path(name)).hyperparameters
 
 
-def _settings(source: ConfigSource, overrides: Sequence[str]) -> Settings:
-    settings = Settings(dict(source)) if isinstance(source, Mapping) else read_settings(os.fspath(source))
-    settings = _with_bases(settings, [], is_base=False)
+def training_settings(source: ConfigSource | None, preset: str | None, data: Mapping[str, Any]) -> Settings:
+    """The preset, the config on top of it, and on top of both the keys of `data` that are not None.
+
+    Without a config, the preset is `default` unless another is named.
+    """
+    if source is None and preset is None:
+        preset = "default"
+    settings = _settings({} if source is None else source, ())
+    if preset is not None:
+        base = _with_bases(read_settings(preset_path(preset)), [], is_base=True)
+        base.origins[()] = settings.origin(())
+        base.merge(settings)
+        settings = base
+    settings.add_data_arguments({name: value for name, value in data.items() if value is not None})
+    return settings
+
+
+def is_config_file(path: str) -> bool:
+    """Whether a file that is given to train on is a config. A corpus can be YAML or JSON too."""
+    start = ""
+    if os.path.isfile(path):  # noqa: PTH113 (Path's raises); a pipe could be read only once
+        with suppress(DataError):  # the file's reader will report it
+            start = next(read_chunks(path, strict=False), "")
+    if extension(path) in ("yaml", "yml"):
+        return not _RASA_EXAMPLES.search(start)
+    first_key = _FIRST_KEY.match(start)
+    if not first_key or first_key[1] not in CONFIG_KEYS:
+        return False
+    try:
+        values = read_settings(path).values
+    except ConfigError:
+        return False
+    data = values.get("data")
+    return values.keys() <= CONFIG_KEYS or (isinstance(data, Mapping) and "train" in data)
+
+
+def _settings(source: ConfigSource | Settings, overrides: Sequence[str]) -> Settings:
+    if isinstance(source, Settings):
+        settings = source
+    else:
+        own = Settings(dict(source)) if isinstance(source, Mapping) else read_settings(os.fspath(source))
+        settings = _with_bases(own, [], is_base=False)
     _override(settings, overrides)
     return settings
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from nerwin.data.layout_options import LayoutOptions
+from nerwin.data.type_map import TypeMap
 from nerwin.embeddings.reduction import EmbeddingOptions
 from nerwin.model.network import ModelOptions
 from nerwin.options import option
@@ -47,8 +48,15 @@ class DataOptions:
     old: tuple[str, ...] = option(
         (), "The corpus of `training.start_from`, which is replayed to keep its types.", path=True
     )
+    map: dict[str, str] | None = option(
+        None, "New names for the types of train, dev and test, such as `{PERSON: PER}`; `O` drops a type."
+    )
     encoding: str = option("utf-8", "The Python codec of files without a byte-order mark.")
     layout: LayoutOptions = option(LayoutOptions())
+
+    @property
+    def type_map(self) -> TypeMap:
+        return TypeMap(self.map or {}, option_names=("data.map", ""))
 
     @property
     def files(self) -> list[str]:

@@ -23,6 +23,11 @@ class Origin(NamedTuple):
     is_override: bool = False
 
 
+ARGUMENT = Origin(
+    "argument", Path(), is_override=True
+)  # of a value such as the corpus of `nerwin train CORPUS`
+
+
 @dataclass
 class Settings:
     values: dict[str, Any] = field(default_factory=dict)
@@ -60,6 +65,15 @@ class Settings:
             for split in ("dev", "test"):
                 if not self.origin(("data", split)).is_override:
                     section.pop(split, None)
+
+    def add_data_arguments(self, data: Mapping[str, Any]) -> None:
+        """Puts these keys on top of `data`. Its dev and test files stay if it named no corpus of its own."""
+        section = self._section(("data",))
+        held_out = {split: section[split] for split in ("dev", "test") if split in section}
+        has_corpus = "train" in section
+        self.merge(Settings({"data": data}, {(): ARGUMENT}), ("data",))
+        if not has_corpus:
+            self.values["data"] = held_out | self.values["data"]
 
     def _section(self, key: Key) -> dict[str, Any]:
         """The section as a dict that may be changed. It is a copy, since the original may be the caller's."""

@@ -9,10 +9,11 @@ from types import NoneType, UnionType
 from typing import Any, NoReturn, get_args, get_origin
 
 from nerwin.config.schema import Config
-from nerwin.config.settings import EXTENDS, SHORT_FORM, Key, Settings
+from nerwin.config.settings import ARGUMENT, EXTENDS, SHORT_FORM, Key, Settings
 from nerwin.errors import ConfigError, excerpt, suggest
 from nerwin.files import NLTK_PREFIX, STANDARD_STREAM
 from nerwin.io.input_files import find_codec
+from nerwin.io.reading import is_type_name
 from nerwin.options import Rule, name_of, rule_of
 
 NAMED_SOURCES = ("hub:", "spacy:", NLTK_PREFIX)  # prefixes of names that stand where a path may
@@ -29,6 +30,9 @@ def validate(settings: Settings) -> Config:
         find_codec(config.data.encoding)
     except ConfigError as error:
         validator.fail(("data", "encoding"), str(error))
+    for old, new in (config.data.map or {}).items():
+        if not is_type_name(new):
+            validator.fail(("data", "map", old), f"{excerpt(new)} cannot be a type's name")
     if config.data.old and not config.training.start_from:
         validator.fail(
             ("data", "old"), "needs training.start_from; to train on several corpora, list them in data.train"
@@ -50,7 +54,10 @@ class _Validator:
         self._settings = settings
 
     def fail(self, key: Key, cause: str) -> NoReturn:
-        raise ConfigError(f"{self._settings.origin(key).place}: {'.'.join(key)}: {cause}")
+        origin = self._settings.origin(key)
+        if origin == ARGUMENT:  # the user wrote no key
+            raise ConfigError(cause)
+        raise ConfigError(f"{origin.place}: {'.'.join(key)}: {cause}")
 
     def section(self, section_class: Any, value: Any, key: Key) -> Any:
         declared = {field.name: field for field in fields(section_class)}
@@ -74,8 +81,8 @@ class _Validator:
             item_type, _ = get_args(annotation)
             return self._list(item_type, rule, value, key)
         if get_origin(annotation) is dict:
-            _, section_class = get_args(annotation)
-            return self._sections_by_name(section_class, value, key)
+            _, item_type = get_args(annotation)
+            return self._by_entity_type(item_type, rule, value, key)
         if annotation in _SCALAR_TYPES:
             return self._scalar(annotation, rule, value, key)
         if isinstance(rule.choices, Mapping):
@@ -88,11 +95,12 @@ class _Validator:
             return (self._value(item_type, rule, value, key),)
         return tuple(self._value(item_type, rule, item, (*key, str(at))) for at, item in enumerate(value))
 
-    def _sections_by_name(self, section_class: Any, value: Any, key: Key) -> dict[str, Any]:
+    def _by_entity_type(self, item_type: Any, rule: Rule, value: Any, key: Key) -> dict[str, Any]:
         if not isinstance(value, Mapping):
-            self.fail(key, "must be a mapping, such as {LOC: cities.txt}")
+            example = "{PERSON: PER}" if item_type is str else "{LOC: cities.txt}"
+            self.fail(key, f"must be a mapping, such as {example}")
         return {
-            str(name): self.section(section_class, item, (*key, str(name))) for name, item in value.items()
+            str(name): self._value(item_type, rule, item, (*key, str(name))) for name, item in value.items()
         }
 
     def _chosen_section(self, classes: Mapping[str, Any], value: Any, key: Key, default: Any) -> Any:

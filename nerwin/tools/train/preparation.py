@@ -1,7 +1,7 @@
 """Reads all that a config names, once, however many models are then fitted."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -48,26 +48,28 @@ class Prepared:
     rules: TokenizerRules
 
 
-def prepare(config: Config, listener: Listener) -> Prepared:
+def prepare(config: Config, listener: Listener, in_memory: Mapping[str, Reading] | None = None) -> Prepared:
+    """`in_memory` holds the examples of those splits that come from no file."""
     data = config.data
+    in_memory = in_memory or {}
     base = load_model(config.training.start_from) if config.training.start_from else None
-    entries = [_read([entry.file], data, listener) for entry in data.train]
+    sources = [TrainingData(in_memory["train"].corpus.files[0])] if "train" in in_memory else data.train
+    entries, held_out = _read_splits(data, in_memory, listener)
     as_read = [part.corpus for parts in entries for part in parts]
-    check_trainable(join(as_read), data.files[0])
+    check_trainable(join(as_read), sources[0].file)
     rules = base.rules if base else learn_tokenizer(as_read, config.tokenizer)
 
     readings = [tokenized(parts, rules) for parts in entries]
     train = joined(readings)
-    check_trainable(train.corpus, data.files[0])  # again, since white-space tokens are gone now
+    check_trainable(train.corpus, sources[0].file)  # again, since white-space tokens are gone now
     _report_unfindable(train.corpus, listener)
-    paths = {"dev": data.dev, "test": data.test}
-    others = {split: tokenized(_read(own, data, listener), rules) for split, own in paths.items() if own}
+    others = {split: tokenized(parts, rules) for split, parts in held_out.items()}
     for problem in serious_problems(train, others):
         logger.warning(problem)
     corpora = {split: reading.corpus for split, reading in {"train": train, **others}.items()}
 
     types = train.corpus.used_types
-    parts = _training_parts(data.train, [reading.corpus for reading in readings], types, listener)
+    parts = _training_parts(sources, [reading.corpus for reading in readings], types, listener)
     hyperparameters = config.hyperparameters
     if base:
         kept = _kept_types(config, base, types)
@@ -78,7 +80,7 @@ def prepare(config: Config, listener: Listener) -> Prepared:
         types = list(dict.fromkeys([*kept, *types, *old_types]))
         hyperparameters = replace(hyperparameters, model=base.network.options)
     corpus, supervision = combine(parts, types)
-    dev = _validation(corpora["dev"], types, parts) if data.dev else None
+    dev = _validation(corpora["dev"], types, parts) if "dev" in corpora else None
 
     featurizer = featurizer_for(config, train.corpus.tokens, rules, base, listener)
     text = (
@@ -86,6 +88,33 @@ def prepare(config: Config, listener: Listener) -> Prepared:
     )
     task = Task(corpus, featurizer, hyperparameters, base, supervision, listener, text)
     return Prepared(task, dev, corpora, rules)
+
+
+def _read_splits(
+    data: DataOptions, in_memory: Mapping[str, Reading], listener: Listener
+) -> tuple[list[list[Reading]], dict[str, list[Reading]]]:
+    """The parts of each training entry, and those of dev and test, with `data.map` applied."""
+    for reading in in_memory.values():
+        for summary in reading.summaries:
+            listener.note(summary)
+    entries = [_read([entry.file], data, listener) for entry in data.train]
+    if "train" in in_memory:
+        entries.append([in_memory["train"]])
+    held_out = {}
+    for split, paths in (("dev", data.dev), ("test", data.test)):
+        if split in in_memory:
+            held_out[split] = [in_memory[split]]
+        elif paths:
+            held_out[split] = _read(paths, data, listener)
+
+    type_map = data.type_map
+    all_parts = [part for parts in (*entries, *held_out.values()) for part in parts]
+    type_map.check(sorted({name for part in all_parts for name in part.corpus.spans.names}), "the corpus")
+
+    def mapped(parts: list[Reading]) -> list[Reading]:
+        return [part._replace(corpus=type_map.corpus(part.corpus)) for part in parts]
+
+    return list(map(mapped, entries)), {split: mapped(parts) for split, parts in held_out.items()}
 
 
 def _read(paths: Sequence[str], data: DataOptions, listener: Listener) -> list[Reading]:
