@@ -13,6 +13,7 @@ from nerwin.cli.options import (
     json_option,
     layout_options,
     model_option,
+    type_options,
 )
 from nerwin.cli.output import say, show, show_json, warn
 from nerwin.data.layout_options import LayoutOptions
@@ -21,6 +22,7 @@ from nerwin.files import NLTK_PREFIX
 from nerwin.io.corpora import KINDS
 
 if TYPE_CHECKING:
+    from nerwin.data.type_map import TypeMap
     from nerwin.evaluation.analysis import Evaluation
     from nerwin.model.model import ModelMetadata
     from nerwin.tools.evaluate import Evaluator, NamedModel
@@ -33,12 +35,13 @@ _STORED_SPLITS = ("test", "dev", "cross-validated", "held-out")  # in order of p
 @model_option
 @click.option("--predictions", metavar="FILE", help="Score this column file of tags, not a model.")
 @click.option("--against", metavar="MODEL", help="Compare with this model, using a paired test.")
-@click.option("--errors", is_flag=True, help="List each mistake in context, with its file and line.")
+@click.option("--errors", is_flag=True, help="List the mistakes in context, the most frequent first.")
 @click.option("--html", metavar="FILE", help="Also write an HTML page with scores, curves and errors.")
 @click.option("--from", "kind", type=click.Choice(KINDS), help="FILE's format.  [default: detected]")
 @click.option(
     "--strict", is_flag=True, help="Leave out entities with illegal tags, as seqeval's strict mode does."
 )
+@type_options
 @json_option
 @encoding_option
 @layout_options
@@ -51,6 +54,7 @@ def command(
     html: str | None,
     kind: str | None,
     strict: bool,
+    type_map: "TypeMap",
     as_json: bool,
     encoding: str | None,
     layout: LayoutOptions,
@@ -74,7 +78,7 @@ def command(
     if html is not None:
         check_page_path(html)
     baseline = _load(against) if against else None
-    evaluator = Evaluator(encoding or "utf-8", layout, kind, strict, baseline, say)
+    evaluator = Evaluator(encoding or "utf-8", layout, kind, strict, baseline, say, type_map)
     if predictions is not None:
         evaluation = evaluator.of_predictions(predictions, file)
     elif file is not None:
@@ -84,10 +88,10 @@ def command(
         metadata = named.model.metadata
         paths = _configured_files(metadata)
         if not paths:
-            _show_stored(metadata, as_json, needs_file=any((strict, errors, html, against)))
+            _show_stored(metadata, as_json, needs_file=any((strict, errors, html, against, type_map)))
             return
         evaluator = _reading_as_in_training(evaluator, metadata, encoding, layout)
-        evaluation = evaluator.of_model(named, paths)
+        evaluation = evaluator.of_model(named, paths, are_own=True)
     for notice in evaluation.notices:
         warn(notice)
     if html is not None:  # before printing, which ends the run if a pipe is closed
@@ -105,17 +109,17 @@ def _load(path: str | None) -> "NamedModel":
 
 
 def _show(evaluation: "Evaluation", as_json: bool, errors: bool) -> None:
-    from nerwin.evaluation.report import format_mistake
+    from nerwin.evaluation.report import format_group
 
-    mistakes = list(evaluation.mistakes()) if errors else []
     if as_json:
         report = evaluation.to_json()
         if errors:
-            report["mistakes"] = [mistake.to_json() for mistake in mistakes]
+            report["mistakes"] = [mistake.to_json() for mistake in evaluation.mistakes()]
         show_json(report)
         return
-    if mistakes:
-        show("\n".join(map(format_mistake, mistakes)) + "\n")
+    groups = evaluation.mistake_groups() if errors else []
+    if groups:
+        show("\n".join(map(format_group, groups)) + "\n")
     show(str(evaluation))
 
 

@@ -95,15 +95,17 @@ def _recall(outcomes: Outcomes, among: Bools) -> Recall:
 
 
 def _warnings(system: System, overlap: float | None, gold_types: set[str]) -> Iterator[str]:
-    """What makes a model's scores on this data misleading."""
+    """What makes a system's scores on this data misleading."""
     if not system.model:
+        if gold_types and system.spans.names and gold_types.isdisjoint(system.spans.names):
+            yield f"{system.name}: none of the predicted types is among the gold ones; pair them with --map"
         return
     if overlap is not None and overlap >= SERIOUS_SHARING:
         yield (
             f"{overlap:.0%} of the text is in sentences that {system.name} was trained on, "
             "so its scores are too high"
         )
-    untrained = gold_types - set(system.model.types)
+    untrained = gold_types - set(system.spans.names)
     if untrained:
         yield f"{system.name} was not trained on {_listed(untrained)}; all of those count as errors"
     counts = np.bincount(system.spans.types)

@@ -1,6 +1,6 @@
 """Classifies a tagger's errors, and shows each one in its context."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -91,20 +91,15 @@ class Outcomes:
             row[names[predicted_type]] = count
         return table
 
-    def mistakes(self, most: int | None = None) -> Iterator[Mistake]:
-        """In text order. If there are more than `most`, that many are taken at even intervals."""
-        total = len(self._kinds)
-        is_shown = np.ones(total, bool)
-        if most is not None and total > most:
-            is_shown = np.zeros(total, bool)
-            is_shown[np.arange(most) * total // max(most, 1)] = True
-        spans = self.mistake_spans.only(is_shown)
+    def mistakes(self) -> Iterator[Mistake]:
+        """In text order."""
+        spans = self.mistake_spans
         bounds = self.corpus.tokens.sentence_bounds
         sentences = bounds.searchsorted(spans.starts, "right") - 1
         lows = np.maximum(bounds[sentences], spans.starts - MOST_OVERHANG)
         highs = np.minimum(bounds[sentences + 1], spans.ends + MOST_OVERHANG)
         firsts, lasts = overlapping(spans, self.predicted)
-        rows = np.stack([self._kinds[is_shown], lows, highs, firsts, lasts], axis=1).tolist()
+        rows = np.stack([self._kinds, lows, highs, firsts, lasts], axis=1).tolist()
         places = locations(self.corpus, spans.starts)
         all_predicted = np.stack([self.predicted.starts, self.predicted.ends, self.predicted.types], axis=1)
         own_spans = zip(spans.starts.tolist(), spans.ends.tolist(), spans.types.tolist())
@@ -131,6 +126,22 @@ class Outcomes:
             return Mention(start, end, context[start:end], self.mistake_spans.names[entity_type])
 
         return context, list(map(mention, gold)), list(map(mention, predicted))
+
+
+def grouped(mistakes: Iterable[Mistake]) -> list[list[Mistake]]:
+    """The repeats of each mistake: those with the same words and types, in the gold and in the prediction.
+
+    The largest group comes first. Groups of one size, and the mistakes of a group, keep their order.
+    """
+    groups: dict[object, list[Mistake]] = {}
+    for mistake in mistakes:
+        key = (mistake.kind, _without_places(mistake.gold), _without_places(mistake.predicted))
+        groups.setdefault(key, []).append(mistake)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def _without_places(mentions: list[Mention]) -> tuple[tuple[str, str], ...]:
+    return tuple((mention.text, mention.label) for mention in mentions)
 
 
 def overlapping(spans: Spans, others: Spans) -> tuple[Ints, Ints]:

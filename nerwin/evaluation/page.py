@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 
-from nerwin.evaluation.mistakes import KINDS, Mention
+import numpy as np
+
+from nerwin.data.arrays import bounds_of, owners, ranges
+from nerwin.evaluation.mistakes import KINDS, Mention, Mistake
 from nerwin.evaluation.report import (
     Cell,
     ErrorCell,
@@ -19,6 +22,7 @@ from nerwin.io.pages import Highlighter, escaped, location, opening
 
 MOST_MISTAKES = 10_000
 _CONFUSION_COLUMNS = 12
+_LONGEST_LEVEL_HEADER = 80  # characters; a longer header is set upright, so that its columns fit the page
 
 # A training curve, in SVG units: the picture, the plot area within it, and the places of the axis labels.
 _WIDTH = 320
@@ -69,9 +73,11 @@ def _table(title: str, table: Table) -> str:
     header, *type_rows, totals = table
     error_counts = [cell.number for row in type_rows for cell in row if isinstance(cell, ErrorCell)]
     largest = max(error_counts, default=0)
-    head = "".join(f'<th scope="col">{escaped(str(name))}</th>' for name in header)
+    head = "".join(f'<th scope="col"><span>{escaped(str(name))}</span></th>' for name in header)
+    is_long = len(" ".join(map(str, header))) > _LONGEST_LEVEL_HEADER
+    head_class = ' class="upright"' if is_long else ""
     body = "".join(_row(row, largest) for row in type_rows) + _row(totals, None)
-    markup = f"<table><tr>{head}</tr>\n{body}</table>"
+    markup = f"<table><tr{head_class}>{head}</tr>\n{body}</table>"
     return f'<section><h2>{title}</h2><div class="scrolls">{markup}</div></section>'
 
 
@@ -147,35 +153,69 @@ def _curve(title: str, values: list[float]) -> str:
 
 
 def _errors_section(results: Results) -> Iterator[str]:
-    numbers = {name: number for number, name in enumerate(results.labels)}
-    types = {name: name for name in numbers}
-    highlighter = Highlighter(numbers)
-
-    def highlighted(context: str, mentions: list[Mention]) -> str:
-        return highlighter(context, [(start, end, numbers[label], "") for start, end, _, label in mentions])
-
+    types = {name: name for name in results.labels}
     yield '<h2>Errors</h2><form id="filters">'
+    yield '<label>Search <input type="search" name="words" placeholder="words or a file"></label>'
     yield _filter_menu("Kind", "kind", {kind: kind_name(kind) for kind in KINDS})
     yield _filter_menu("Gold type", "gold", types) + _filter_menu("Predicted type", "predicted", types)
     yield "<output></output></form>"
     total = sum(results.errors.values())
     if total > MOST_MISTAKES:
         yield (
-            f'<p class="notice">These are {MOST_MISTAKES:,} of the {total:,} errors, taken evenly; '
-            "<code>nerwin eval --errors</code> lists them all.</p>"
+            f'<p class="notice">These are {MOST_MISTAKES:,} of the {total:,} errors, the most frequent '
+            "first; <code>nerwin eval --errors --json</code> lists them all.</p>"
         )
     yield '<ol id="errors" hidden>'
-    for kind, file, line, context, gold, predicted in results.outcomes.mistakes(MOST_MISTAKES):
+    groups = results.mistake_groups()
+    group_list = _GroupList(results.labels)
+    for repeats, shown in zip(groups, _shown_counts(groups)):
+        yield group_list.item(repeats[:shown], len(repeats))
+    yield '</ol><button id="more" hidden>Show more</button>'
+    yield "<noscript><style>#errors { display: block } #filters { display: none }</style></noscript>"
+
+
+def _shown_counts(groups: Sequence[Sequence[Mistake]]) -> list[int]:
+    """How many repeats of each group fit on the page. Every group gets a first before any gets a second."""
+    sizes = np.array([len(repeats) for repeats in groups], np.intp)
+    ordinals = ranges(np.zeros_like(sizes), sizes)  # of each mistake within its group
+    shown = ordinals.argsort(kind="stable")[:MOST_MISTAKES]
+    return np.bincount(owners(bounds_of(sizes))[shown]).tolist()
+
+
+class _GroupList:
+    """Writes the items of the list of errors. An item is one mistake, with its repeats folded away."""
+
+    def __init__(self, types: Iterable[str]) -> None:
+        self._numbers = {name: number for number, name in enumerate(types)}
+        self._highlighter = Highlighter(self._numbers)
+
+    def item(self, shown: Sequence[Mistake], count: int) -> str:
+        (kind, file, line, context, gold, predicted), *others = shown
         gold_types = [mention.label for mention in gold]
         predicted_types = [mention.label for mention in predicted]
         attributes = _filter_attributes(kind, gold_types, predicted_types)
-        yield (
-            f"<li{attributes}><div><b>{kind_name(kind)}</b>{location(file, line)}</div>"
-            f"<i>gold</i><p>{highlighted(context, gold)}</p>"
-            f"<i>predicted</i><p>{highlighted(context, predicted)}</p></li>"
+        times = f' <span class="times">{count:,} times</span>' if count > 1 else ""
+        return (
+            f'<li{attributes} data-count="{count}">'
+            f"<div><b>{kind_name(kind)}{times}</b>{location(file, line)}</div>"
+            f"<i>gold</i><p>{self._highlighted(context, gold)}</p>"
+            f"<i>predicted</i><p>{self._highlighted(context, predicted)}</p>"
+            f"{self._repeats(others, count - 1)}</li>"
         )
-    yield '</ol><button id="more" hidden>Show more</button>'
-    yield "<noscript><style>#errors { display: block } #filters { display: none }</style></noscript>"
+
+    def _repeats(self, shown: Sequence[Mistake], count: int) -> str:
+        if not shown:
+            return ""
+        title = f"{count:,} more" if len(shown) == count else f"{len(shown):,} of {count:,} more"
+        lines = "".join(
+            f"<p>{location(file, line)} {self._highlighted(context, gold or predicted)}</p>"
+            for _, file, line, context, gold, predicted in shown
+        )
+        return f"<details><summary>{title}</summary>{lines}</details>"
+
+    def _highlighted(self, context: str, mentions: list[Mention]) -> str:
+        entities = [(start, end, self._numbers[label], "") for start, end, _, label in mentions]
+        return self._highlighter(context, entities)
 
 
 def _filter_menu(title: str, name: str, options: dict[str, str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from nerwin.errors import place
@@ -12,6 +13,7 @@ from nerwin.evaluation.scores import Counts, Scores
 SIGNIFICANCE_LEVEL = 0.05
 _MIN_COLUMN_WIDTH = 6
 _CONFUSION_COLUMNS = 6
+_MOST_LISTED_REPEATS = 10
 
 
 class ErrorCell(NamedTuple):
@@ -160,6 +162,20 @@ def format_mistake(mistake: Mistake) -> str:
         text += "  -> " + " ".join(map(_bracketed, mistake.predicted))
     line = f"{place(mistake.file, mistake.line)}: {kind_name(mistake.kind)}: {text}"
     return line.replace("\n", " ")
+
+
+def format_group(repeats: Sequence[Mistake]) -> str:
+    """The line of the first of these repeats of one mistake, with their count and the other places."""
+    first, *others = repeats
+    if not others:
+        return format_mistake(first)
+    places = []
+    for before, mistake in pairwise(repeats[: _MOST_LISTED_REPEATS + 1]):
+        is_same_file = mistake.file == before.file
+        places.append(str(mistake.line) if is_same_file else place(mistake.file, mistake.line))
+    if len(others) > len(places):
+        places.append("…")
+    return f"{format_mistake(first)}  ({len(repeats):,} times; also at {', '.join(places)})"
 
 
 def _bracketed(mention: Mention) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from nerwin.data.tokens import Spans
-from nerwin.evaluation.mistakes import KINDS, Mistake, Outcomes
+from nerwin.evaluation.mistakes import KINDS, Mistake, Outcomes, grouped
 from nerwin.evaluation.resampling import Difference, Interval
 from nerwin.evaluation.scores import Scores
 from nerwin.model.model import Model
@@ -67,6 +67,10 @@ class Results(Scores):
     def mistakes(self) -> Iterator[Mistake]:
         """Each error in its context, with its file and line."""
         return self.outcomes.mistakes()
+
+    def mistake_groups(self) -> list[list[Mistake]]:
+        """The repeats of each error, the most frequent error first."""
+        return grouped(self.mistakes())
 
     def to_json(self) -> dict[str, Any]:
         report = super().to_json()

@@ -48,9 +48,6 @@ def read_predictions(
 
     gold = gold_file.taggings[0]
     predicted = predicted_file.taggings[-1]
-    gold_types = set(gold.spans.names)
-    if gold_types and predicted.spans.names and gold_types.isdisjoint(predicted.spans.names):
-        warnings.append(f"{path}: none of the predicted types is among the gold ones")
     if strict:
         predicted.scheme = _intended_scheme(predicted, gold.scheme)
         summaries.append(f"strict: gold entities must be legal {gold.name}, predicted ones {predicted.name}")

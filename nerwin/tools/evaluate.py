@@ -7,6 +7,7 @@ from typing import NamedTuple
 from nerwin.data.corpus import Corpus, join
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.data.tokens import Spans, join_spans
+from nerwin.data.type_map import TypeMap
 from nerwin.errors import ConfigError
 from nerwin.evaluation.analysis import Evaluation, analyse
 from nerwin.evaluation.results import System
@@ -26,6 +27,13 @@ class NamedModel(NamedTuple):
         tagged = Pipeline(self.model, gold.tokens.vocab).predict(gold.tokens)
         return System(self.name, tagged.spans, self.model)
 
+    @property
+    def training_map(self) -> dict[str, str]:
+        """The `data.map` that it was trained with."""
+        data = self.model.metadata.config.get("data") or {}
+        new_names = data.get("map")
+        return new_names if isinstance(new_names, dict) else {}
+
 
 @dataclass(frozen=True)
 class Evaluator:
@@ -35,8 +43,10 @@ class Evaluator:
     strict: bool = False
     against: NamedModel | None = None
     note: Callable[[str], None] = lambda summary: None  # is told how each file was read
+    type_map: TypeMap = field(default_factory=TypeMap)  # applies to the gold data and to all predictions
 
-    def of_model(self, scored: NamedModel, paths: Sequence[str]) -> Evaluation:
+    def of_model(self, scored: NamedModel, paths: Sequence[str], are_own: bool = False) -> Evaluation:
+        """`are_own` says that the files are those of the model's config."""
         tokenizer = Tokenizer(scored.model.rules)
         parts = read_parts(paths, self.encoding, self.layout, self.kind, tokenizer, self.strict)
         for part in parts:
@@ -49,8 +59,14 @@ class Evaluator:
             System(named.name, join_spans(spans, sizes), named.model)
             for named, spans in zip(models, zip(*spans_by_part))
         ]
-        other = systems[1] if self.against else None
-        return analyse(join(corpora), systems[0], other)
+        gold = join(corpora)
+        known_types = _all_types(gold, systems)
+        gold = self._training_map(scored, gold.spans, are_own).corpus(gold)
+        if self.against:
+            other = systems[1]
+            as_trained = self._training_map(scored, other.spans, are_own=False)
+            systems[1] = other._replace(spans=as_trained.spans(other.spans))
+        return self._analysed(gold, systems, known_types=known_types)
 
     def of_predictions(self, path: str, gold_path: str | None) -> Evaluation:
         gold, predicted, summaries, notices, has_words = read_predictions(
@@ -60,8 +76,40 @@ class Evaluator:
             raise ConfigError(f"{gold.files[0]}: has no tokens for {self.against.name} to tag")
         for summary in summaries:
             self.note(summary)
-        other = self.against.run(gold) if self.against else None
-        return analyse(gold, System(path, predicted), other, notices)
+        others = [self.against.run(gold)] if self.against else []
+        return self._analysed(gold, [System(path, predicted), *others], notices)
+
+    def _training_map(self, scored: NamedModel, spans: Spans, are_own: bool) -> TypeMap:
+        """Gives the types of gold data, or of another model, the names that they had in training.
+
+        Unless they are from the model's own files, they may have the model's names already. Those are then
+        left alone, and so are the types that the user renames.
+        """
+        new_names = {old: new for old, new in scored.training_map.items() if old in spans.names}
+        if not are_own:
+            left_alone = {*scored.model.types, *self.type_map.new_names}
+            new_names = {old: new for old, new in new_names.items() if old not in left_alone}
+        if new_names:
+            pairs = ", ".join(f"{old}={new}" for old, new in new_names.items())
+            self.note(f"types are renamed as they were for training {scored.name}: {pairs}")
+        return TypeMap(new_names, option_names=(f"{scored.name}: data.map", ""))
+
+    def _analysed(
+        self,
+        gold: Corpus,
+        systems: Sequence[System],
+        notices: Sequence[str] = (),
+        known_types: Sequence[str] = (),
+    ) -> Evaluation:
+        """Scores the first system, and compares it with the second if there is one."""
+        self.type_map.check(known_types or _all_types(gold, systems), "this evaluation")
+        gold = self.type_map.corpus(gold)
+        scored, *others = (system._replace(spans=self.type_map.spans(system.spans)) for system in systems)
+        return analyse(gold, scored, others[0] if others else None, notices)
+
+
+def _all_types(gold: Corpus, systems: Sequence[System]) -> list[str]:
+    return sorted({*gold.spans.names, *(name for system in systems for name in system.spans.names)})
 
 
 def _tagged(gold: Corpus, models: Sequence[NamedModel]) -> tuple[Corpus, list[Spans]]:

@@ -168,3 +168,42 @@ def test_conllevals_figures_for_the_wnut_systems(run, corpora, system, expected)
     result = run("eval", corpora / "wnut17/test.conll", "--predictions", predictions, "--json")
     assert round(100 * f1(result), 2) == expected
     assert ("changed" in result.stderr) == (system == "mic-cis.txt")
+
+
+def test_repeats_of_a_mistake_are_one_line_with_a_count(run):
+    words = " | ".join(["Bo left", *["in Oslo"] * 13, "in oslo", "to Oslo"])
+    write("both", words, " | ".join(["B-PER O", *["O B-LOC"] * 15]), "O O" + " | O B-ORG" * 14 + " | O B-PER")
+    assert run("eval", "--predictions", "both", "--errors").stdout.splitlines()[:5] == [
+        "both:5: wrong type: in [Oslo LOC]  -> [Oslo ORG]  "
+        "(13 times; also at 8, 11, 14, 17, 20, 23, 26, 29, 32, 35, …)",
+        "both:1: missed: [Bo PER] left",
+        "both:44: wrong type: in [oslo LOC]  -> [oslo ORG]",
+        "both:47: wrong type: to [Oslo LOC]  -> [Oslo PER]",
+        "",
+    ]
+    assert (
+        len(json.loads(run("eval", "--predictions", "both", "--errors", "--json").stdout)["mistakes"]) == 16
+    )
+
+
+def test_map_and_types_apply_to_both_sides(run):
+    write("both", WORDS, GOLD, "B-PERSON I-PERSON B-DATE B-GPE | B-PERSON O")
+    arguments = ("eval", "--predictions", "both", "--json")
+    assert "none of the predicted types" in run(*arguments).stderr
+    mapped = run(*arguments, "--map", "PERSON=PER,GPE=LOC", "--map", "DATE=O")
+    assert f1(mapped) == 1 and "warning" not in mapped.stderr
+    report = json.loads(run(*arguments, "--map", "PER=PERSON", "--types", "PERSON,LOC").stdout)
+    assert {name: row["f1"] for name, row in report["labels"].items()} == {"LOC": 0, "PERSON": 1}
+    refused = run(*arguments, "--types", "ORG")
+    assert refused.exit_code == 2 and "has no type 'ORG'; choose from DATE, GPE, LOC, PER" in refused.stderr
+
+
+def test_a_models_types_are_renamed_and_filtered(run, model_path):
+    arguments = ("eval", "--model", model_path, "--against", model_path, "--json")
+    whole = json.loads(run(*arguments).stdout)
+    result = run(*arguments, "--map", "PER=PERSON", "--types", "PERSON")
+    report = json.loads(result.stdout)
+    assert list(report["labels"]) == list(report["against"]["labels"]) == ["PERSON"]
+    assert report["f1"] == report["against"]["f1"] == whole["labels"]["PER"]["f1"]
+    assert report["seen"]["support"] + report["unseen"]["support"] == report["support"]
+    assert "not trained on" not in result.stderr

@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
@@ -192,7 +193,10 @@ def test_the_command_and_python_agree(run, model_path):
     assert printed == {key: value for key, value in expected.items() if key != "notices"}
     assert printed["against"]["difference"] == pytest.approx(printed["f1"] - printed["against"]["f1"])
     assert "leaky is better on this data" in text.stdout
-    assert text.stdout.count(f"{TEST}:") == sum(printed["errors"].values())
+    lines = [line for line in text.stdout.splitlines() if line.startswith(f"{TEST}:")]
+    counts = [int(times[1]) if (times := re.search(r"\((\d+) times", line)) else 1 for line in lines]
+    assert counts == list(map(len, result.mistake_groups())) == sorted(counts, reverse=True)
+    assert sum(counts) == sum(printed["errors"].values())
 
 
 def test_a_models_own_tags_score_as_it_does(run, model_path):

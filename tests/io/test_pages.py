@@ -105,14 +105,14 @@ def test_the_tag_page_in_a_narrow_browser(run, model_path, browse, dark):
 
 
 def test_each_count_of_the_eval_page_shows_that_many_errors(run, model_path, browse):
-    Path("gold.conll").write_text(TEST.read_text() * 3)
+    Path("gold.conll").write_text(TEST.read_text() * 2)
     printed = json.loads(
         run("eval", "gold.conll", "--model", model_path, "--html", "page.html", "--json").stdout
     )
     script = """
         const shown = () => {
             while (!$("#more")[0].hidden) $("#more")[0].click();
-            return $("#errors li").length;
+            return $("#errors li").reduce((sum, row) => sum + +row.dataset.count, 0);
         };
         const first = $("#errors li").length, all = shown(), kind = $("select")[0];
         kind.value = "missed";
@@ -122,7 +122,8 @@ def test_each_count_of_the_eval_page_shows_that_many_errors(run, model_path, bro
         return [first, all, missed, cells, $("circle").length, page.body.scrollWidth - page.body.clientWidth];
     """
     first, every, missed, cells, points, overflow = browse("page.html", script, 320)
-    assert (first, every, missed) == (100, sum(printed["errors"].values()), printed["errors"]["missed"])
+    assert (every, missed) == (sum(printed["errors"].values()), printed["errors"]["missed"])
+    assert 0 < first <= min(100, every // 2)
     assert len(cells) > 10 and all(count == shown for count, shown in cells)
     assert (points, overflow) == (2 * len(nerwin.load(model_path).model.metadata.epochs), 0)
 
@@ -135,3 +136,41 @@ def test_markup_in_the_eval_page_stays_text(run, browse):
         return [$("#errors p").map((line) => line.textContent), $("select")[1].value, $("img").length];
     """
     assert browse("page.html", script) == [[f"Ada saw {MARKUP}{MARKUP}", f"Ada saw {MARKUP}PER"], MARKUP, 0]
+
+
+def test_the_eval_page_groups_repeats_and_searches_all_of_them(run, browse):
+    sentences = [f"Bo{number} B-PER O\nleft O O\n" for number in range(150)]
+    sentences += [f"in O O\nOslo B-LOC B-ORG\n{word} O O\n" for word in ("today", "again", "tonight")]
+    Path("both").write_text("\n".join(sentences))
+    assert run("eval", "--predictions", "both", "--html", "page.html").exit_code == 0
+    script = """
+        const box = $("input")[0];
+        const search = (words) => {
+            box.value = words;
+            box.dispatchEvent(new Event("input", { bubbles: true }));
+            return [$("#errors li").length, $("output")[0].value, $("details[open]").length];
+        };
+        const top = [$("#errors b")[0].textContent, $("#errors details p").length];
+        return [top, ...["oslo TONIGHT", "oslo", "Bo149", "PER", ""].map(search)];
+    """
+    assert browse("page.html", script) == [
+        ["wrong type 3 times", 2],
+        [1, "3 of 153", 1],
+        [1, "3 of 153", 0],
+        [1, "1 of 153", 0],
+        [0, "0 of 153", 0],
+        [100, "153 of 153", 0],
+    ]
+
+
+@pytest.mark.parametrize("stem", ["T", "ORGANIZATION_", "Adverse_drug_reaction_or_side_effect_"])
+def test_twelve_types_fit_a_laptop_screen(run, browse, stem):
+    pairs = [(gold, predicted) for gold in range(12) for predicted in range(12)]
+    rows = "".join(f"Ada B-{stem}{gold} B-{stem}{predicted}\nleft O O\n\n" for gold, predicted in pairs)
+    Path("both").write_text(rows * 100)
+    assert run("eval", "--predictions", "both", "--html", "page.html").exit_code == 0
+    script = """
+        const clipped = $("body, .scrolls, th, td").filter((part) => part.scrollWidth > part.clientWidth);
+        return [$("table")[1].rows[0].cells.length, clipped.map((part) => part.tagName)];
+    """
+    assert browse("page.html", script, 1280) == [2 + 12 + 3, []]
