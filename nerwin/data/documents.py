@@ -29,7 +29,7 @@ class Fields(NamedTuple):
 class GivenTokens(NamedTuple):
     """The tokens of input that is already tokenized. The bounds are as in `Tokens`."""
 
-    words: list[str]
+    words: Sequence[str]  # from a file, a `StringColumn`
     sentence_bounds: Ints
     document_bounds: Ints
 

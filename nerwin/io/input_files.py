@@ -97,7 +97,7 @@ def _open_bytes(path: str) -> AbstractContextManager[BufferedIOBase]:
         from nerwin.io.gzipped import Unzipped
 
         return Unzipped(path)
-    return Path(path).open("rb")
+    return open(path, "rb")  # noqa: PTH123 (a Path is slow to make)
 
 
 @contextmanager
@@ -171,11 +171,12 @@ def read_chunks(
                 line += count_line_ends(chunk[: chunk.index("\0")])
                 fault = f"{place(path, line)}: {_ZERO_BYTE_FAULT}"
                 raise DecodingError(fault, f"{_ZERO_BYTE_ADVICE} or data.encoding")
-            if chunk:
+            if chunk and strict:  # only its errors need the line
                 line += count_line_ends(chunk)
                 if after_return and chunk.startswith("\n"):
                     line -= 1  # a CRLF that spans two chunks
                 after_return = chunk.endswith("\r")
+            if chunk:
                 yield chunk
             if not data:
                 return

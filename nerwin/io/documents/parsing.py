@@ -1,13 +1,13 @@
 """Parses a block of input into documents. Records that cannot be parsed are reported and skipped."""
 
-import re
-from itertools import compress, pairwise, repeat
+from itertools import compress, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nerwin.data.arrays import bounds_of, join_bounds
+from nerwin.data.arrays import Ints, join_bounds
 from nerwin.data.documents import Documents, Fields, GivenTokens, Origins
+from nerwin.data.string_column import StringColumn, grouped
 from nerwin.errors import excerpt
 from nerwin.io.documents.blocks import Block
 from nerwin.io.documents.parts import NOT_TEXT, Part, skipped
@@ -15,7 +15,7 @@ from nerwin.io.input_files import UNDECODABLE, with_line_feeds
 from nerwin.io.json_values import parse_object
 from nerwin.io.reading import MOST_SENTENCE_TOKENS, SENTENCE_TOO_LONG, Problem
 
-_REPEATED_SPACES = re.compile("  +")
+_ZERO_TO_SPACE = bytes.maketrans(b"\0", b" ")
 _MOST_SUGGESTED_FIELDS = 8
 
 
@@ -97,37 +97,73 @@ class _LineParser(_Parser):
 class _TokenLineParser(_Parser):
     """A sentence on each line, with spaces between its tokens. Empty lines are left out."""
 
+    def __init__(self, text_field: str) -> None:
+        super().__init__(text_field)
+        self.encoded_parts: list[bytes] = []
+
     def add(self, part: Part) -> None:
-        text = _with_single_spaces(self.clean_text(part))
-        sentences = list(map(str.strip, text.split("\n"), repeat(" ")))
+        """Every line counts as a document for now. The whole block is then split at once."""
+        text = _with_plain_spaces(self.clean_text(part))
         if len(text) > 2 * MOST_SENTENCE_TOKENS:  # a token and its space take two characters or more
-            for index, sentence in enumerate(sentences):
-                if sentence.count(" ") >= MOST_SENTENCE_TOKENS:
-                    cause = f"{SENTENCE_TOO_LONG}; write one sentence per line, or use --from text"
-                    self.skip(part, part.line + index, cause)
-                    sentences[index] = ""
-        self.texts += filter(None, sentences)
-        self.lines += compress(range(part.line, part.line + len(sentences)), sentences)
+            text = self._without_long_sentences(part, text)
+        data = text.encode("utf-8", "surrogatepass")
+        self.encoded_parts.append(data)
+        line_count = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+        self.lines += range(part.line, part.line + line_count)
+
+    def _without_long_sentences(self, part: Part, text: str) -> str:
+        lines = text.split("\n")
+        for index, line in enumerate(lines):
+            words = line.split(" ")
+            if len(words) - words.count("") > MOST_SENTENCE_TOKENS:
+                cause = f"{SENTENCE_TOO_LONG}; write one sentence per line, or use --from text"
+                self.skip(part, part.line + index, cause)
+                lines[index] = ""
+        return "\n".join(lines)
 
     def documents(self) -> Documents:
-        documents = super().documents()
-        if count := len(self.texts):
-            words = " ".join(self.texts).split(" ")
-            space_counts = np.fromiter(map(str.count, self.texts, repeat(" ")), np.intp, count)
-            documents.given_tokens = GivenTokens(words, bounds_of(space_counts + 1), np.arange(count + 1))
-        return documents
+        if not self.lines:
+            return super().documents()
+        data = b"".join(self.encoded_parts)
+        codes = np.frombuffer(data, np.uint8)
+        is_line_end = codes == ord("\n")
+        ends = np.flatnonzero(is_line_end | (codes == ord(" ")))
+        words = _separated(data, ends)
+        is_word = words.ends > words.starts
+        if not is_word.all():
+            words = words[is_word]
+        line_bounds = np.append(0, words.starts.searchsorted(np.flatnonzero(is_line_end)))
+        has_words = np.diff(line_bounds) > 0
+        sentence_bounds = np.append(0, line_bounds[1:][has_words])
+
+        is_kept = has_words.tolist()
+        origins = Origins(list(compress(self.files, is_kept)), list(compress(self.lines, is_kept)))
+        given = GivenTokens(words, sentence_bounds, np.arange(len(sentence_bounds)))
+        return Documents(_sentence_texts(words, sentence_bounds), origins, Fields(self.text_field), given)
 
 
-def _with_single_spaces(text: str) -> str:
-    """The lines with exactly one plain space between their tokens."""
+def _with_plain_spaces(text: str) -> str:
+    """The lines with only plain spaces between their tokens."""
     text = text.replace("\t", " ")
     # No-break and ideographic spaces are part of a token, unless the line has no plain space.
     if "\xa0" in text or "\u3000" in text:
         lines = text.split("\n")
         text = "\n".join(line if " " in line.strip() else " ".join(line.split()) for line in lines)
-    if "  " in text:
-        text = _REPEATED_SPACES.sub(" ", text)
     return text
+
+
+def _separated(data: bytes, separators: Ints) -> StringColumn:
+    """The strings that end at these bytes."""
+    return StringColumn(data, np.append(0, separators[:-1] + 1), separators)
+
+
+def _sentence_texts(words: StringColumn, sentence_bounds: Ints) -> StringColumn:
+    """Each sentence with one space between its tokens. In the buffer they have one or more."""
+    is_wide_gap = words.starts[1:] - words.ends[:-1] > 1
+    is_wide_gap[sentence_bounds[1:-1] - 1] = False
+    if is_wide_gap.any():
+        return grouped(sentence_bounds, " ", words)
+    return StringColumn(words.data, words.starts[sentence_bounds[:-1]], words.ends[sentence_bounds[1:] - 1])
 
 
 class _ColumnParser(_Parser):
@@ -135,30 +171,28 @@ class _ColumnParser(_Parser):
 
     def __init__(self, text_field: str) -> None:
         super().__init__(text_field)
-        self.token_parts: list[GivenTokens] = []
+        self.packed_words: list[bytes] = []
+        self.bounds: list[tuple[Ints, Ints]] = []  # of each part's sentences and documents
 
     def add(self, part: Part) -> None:
-        from nerwin.io.columns.grid import unpack
         from nerwin.io.columns.parser import bounds_from
 
         columns = part.columns
         assert columns is not None
-        words = unpack(columns.words)
-        sentence_bounds, document_bounds = bounds_from(columns.opens_sentence, columns.opens_document)
-        self.token_parts.append(GivenTokens(words, sentence_bounds, document_bounds))
-        self.texts += [" ".join(words[start:end]) for start, end in pairwise(sentence_bounds.tolist())]
+        self.packed_words.append(columns.words)
+        self.bounds.append(bounds_from(columns.opens_sentence, columns.opens_document))
         self.lines += columns.lines[columns.opens_sentence].tolist()
 
     def documents(self) -> Documents:
-        documents = super().documents()
-        if self.token_parts:
-            words: list[str] = []
-            for part in self.token_parts:
-                words += part.words
-            sentence_bounds = join_bounds([part.sentence_bounds for part in self.token_parts])
-            document_bounds = join_bounds([part.document_bounds for part in self.token_parts])
-            documents.given_tokens = GivenTokens(words, sentence_bounds, document_bounds)
-        return documents
+        if not self.lines:
+            return super().documents()
+        packed = b"".join(self.packed_words)
+        ends = np.flatnonzero(np.frombuffer(packed, np.uint8) == 0)
+        words = _separated(packed.translate(_ZERO_TO_SPACE), ends)
+        sentence_bounds, document_bounds = map(join_bounds, zip(*self.bounds))
+        given = GivenTokens(words, sentence_bounds, document_bounds)
+        origins = Origins(self.files, self.lines)
+        return Documents(_sentence_texts(words, sentence_bounds), origins, Fields(self.text_field), given)
 
 
 class _RecordParser(_Parser):

@@ -11,6 +11,7 @@ from nerwin.terminal import printable
 if TYPE_CHECKING:
     from nerwin.data.documents import Documents, Fields
     from nerwin.data.entities import Explanation
+    from nerwin.data.string_column import StringColumn
     from nerwin.data.tokens import Tagged
     from nerwin.io.reading import Problem
 
@@ -79,6 +80,19 @@ class BaseWriter:
             text = printable(text)
         return text.encode("utf-8", "backslashreplace")
 
+    def encode_rows(self, rows: "StringColumn") -> bytes:
+        """As `encode`, for the result of `concatenated`."""
+        if self.terminal:
+            rows = rows.escaped(printable)
+        return without_surrogates(rows.data)
+
+
+def without_surrogates(data: bytes) -> bytes:
+    """Valid UTF-8, with an escape for each lone surrogate."""
+    if b"\xed" not in data:  # the first byte of every surrogate
+        return data
+    return data.decode("utf-8", "surrogatepass").encode("utf-8", "backslashreplace")
+
 
 def writer_class(kind: str) -> type[BaseWriter]:
     module, name = _WRITERS[kind]
@@ -87,10 +101,10 @@ def writer_class(kind: str) -> type[BaseWriter]:
 
 def refuse_overwriting(documents: "Documents", name: str) -> None:
     """Stop the run if a record has a field that the output needs for itself."""
-    origins = documents.origins
-    for file, line, values in zip(origins.files, origins.lines, documents.fields.values):
-        if name in values:
-            raise DataError(
-                f"{place(file, line)}: the output would overwrite the field {name!r}; "
-                "rename or remove it, or use --to csv"
-            )
+    has_field = [name in values for values in documents.fields.values]
+    if any(has_field):
+        index = has_field.index(True)
+        raise DataError(
+            f"{place(documents.origins.files[index], documents.origins.lines[index])}: "
+            f"the output would overwrite the field {name!r}; rename or remove it, or use --to csv"
+        )

@@ -1,13 +1,15 @@
 """A page to read: the text, with its entities coloured and named."""
 
-from itertools import pairwise
+from collections.abc import Sequence
 
-from nerwin.data.documents import Documents, Fields, Origins
+import numpy as np
+
+from nerwin.data.documents import Documents, Fields
+from nerwin.data.string_column import StringColumn, concatenated
 from nerwin.data.tokens import Tagged
-from nerwin.io.input_files import with_line_feeds
 from nerwin.io.pages import Highlighter, escaped, location, opening
 from nerwin.io.writers import BaseWriter, Rendered
-from nerwin.io.writers.records import records_of
+from nerwin.io.writers.records import Records, records_of, score_texts
 
 # A browser lays out only the sections in view. One starts at each passage, and at each line whose number is
 # a multiple of this, so a batch needs no state. It is prime so that evenly spaced records still hit it.
@@ -24,34 +26,58 @@ class HtmlWriter(BaseWriter):
 
     def render(self, documents: Documents, tagged: Tagged) -> Rendered:
         records = records_of(documents, tagged)
-        entities = records.entities
-        spans = list(zip(entities.starts, entities.ends, entities.types, entities.scores))
-        highlight = Highlighter(tagged.spans.names)
-        texts = [
-            highlight(text, spans[first:last])
-            for text, (first, last) in zip(records.texts, pairwise(records.entity_bounds))
-        ]
+        texts = _highlighted(records, tagged.spans.names)
         if documents.are_passages:
-            html = _passage_sections(documents.origins, texts)
+            html = _passage_sections(documents, records, texts)
         else:
-            html = _record_rows(documents.origins, texts)
-        return Rendered(with_line_feeds(html).encode())
+            html = _record_rows(records, texts)
+        if b"\r" in html:
+            html = html.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return Rendered(html)
 
 
-def _passage_sections(origins: Origins, texts: list[str]) -> str:
-    sections = []
-    for file, offset, text in zip(origins.files, origins.offsets, texts):
-        if text.strip():
-            heading = f"<h2>{escaped(file)}</h2>" if offset == 0 else ""
-            sections.append(f"{_NEXT_SECTION}{heading}<p>{text}</p>\n")
-    return "".join(sections)
+def _highlighted(records: Records, names: Sequence[str]) -> StringColumn:
+    """The markup is taken from an entity of each type, with placeholders for its score and its text."""
+    highlight = Highlighter(names)
+    before_scores, after_scores, closers = [], [], []
+    for type_id in range(len(names)):
+        example = highlight("{text}", [(0, len("{text}"), type_id, "{score}")])
+        opener, _, closer = example.partition("{text}")
+        before_score, _, after_score = opener.partition("{score}")
+        before_scores.append(before_score)
+        after_scores.append(after_score)
+        closers.append(closer)
+    types = records.entities.types
+    scores = score_texts(records.entities.scores)
+    openers = concatenated(
+        StringColumn.of(before_scores)[types], scores, StringColumn.of(after_scores)[types]
+    )
+    return records.marked_texts(
+        openers, StringColumn.of(closers)[types], lambda texts: texts.escaped(escaped)
+    )
 
 
-def _record_rows(origins: Origins, texts: list[str]) -> str:
-    rows = []
-    for file, line, text in zip(origins.files, origins.lines, texts):
-        if text:
-            if line % SECTION_LINES == 0:
-                rows.append(_NEXT_SECTION)
-            rows.append(f"<div>{location(file, line)}<p>{text}</p></div>\n")
-    return "".join(rows)
+def _passage_sections(documents: Documents, records: Records, texts: StringColumn) -> bytes:
+    continues_file = np.array(documents.origins.offsets) > 0
+    headings = records.file_texts(lambda file: f"<h2>{escaped(file)}</h2>").emptied(continues_file)
+    is_shown = np.array([not text.isspace() or not escaped(text).isspace() for text in documents.texts])
+    is_shown &= texts.ends > texts.starts
+    return concatenated(_NEXT_SECTION, headings[is_shown], "<p>", texts[is_shown], "</p>\n").data
+
+
+def _record_rows(records: Records, texts: StringColumn) -> bytes:
+    is_shown = texts.ends > texts.starts
+    lines = records.places[is_shown]
+    sections = StringColumn.of(["", _NEXT_SECTION])[(lines % SECTION_LINES == 0).astype(np.intp)]
+    before_lines = records.file_texts(lambda file: location(file, 0).rpartition("0")[0])[is_shown]
+    after_line = location("", 0).rpartition("0")[2]
+    return concatenated(
+        sections,
+        "<div>",
+        before_lines,
+        StringColumn.of_numbers(lines),
+        after_line,
+        "<p>",
+        texts[is_shown],
+        "</p></div>\n",
+    ).data

@@ -1,18 +1,24 @@
-"""One JSON array of Label Studio tasks with pre-annotations, with a task on each line.
-
-It is written as text, because dumping dicts would take as long as tagging.
-"""
+"""One JSON array of Label Studio tasks with pre-annotations, with a task on each line."""
 
 from collections.abc import Mapping
-from itertools import pairwise
-from json.encoder import encode_basestring as quote
+
+import numpy as np
 
 from nerwin.data.documents import Documents, Fields
+from nerwin.data.string_column import StringColumn, concatenated, grouped
 from nerwin.data.tokens import Tagged
 from nerwin.io.annotated import DEFAULT_FIELDS
-from nerwin.io.json_values import encode_json, members
+from nerwin.io.json_values import members
 from nerwin.io.writers import BaseWriter, Rendered, refuse_overwriting
-from nerwin.io.writers.records import Records, records_of
+from nerwin.io.writers.json_columns import (
+    escape,
+    field_members,
+    label_texts,
+    origin_members,
+    quote,
+    without_controls,
+)
+from nerwin.io.writers.records import Records, records_of, score_texts
 
 
 class LabelStudioWriter(BaseWriter):
@@ -28,43 +34,44 @@ class LabelStudioWriter(BaseWriter):
         if text_key != documents.fields.text_field:
             refuse_overwriting(documents, text_key)
         records = records_of(documents, tagged, by_sentence=True)
-        regions = _regions(records, tagged, names)
-        data_members = _data_members(records, documents.fields, text_key)
-        scores = records.entities.scores
-        tasks = []
-        for data, (first, last) in zip(data_members, pairwise(records.entity_bounds)):
-            lowest_score = f', "score": {min(scores[first:last])}' if last > first else ""
-            tasks.append(
-                f'\n{{"data": {{{data}}}, "predictions": [{{"model_version": "nerwin", '
-                f'"result": [{", ".join(regions[first:last])}]{lowest_score}}}]}}'
-            )
-        return Rendered(encode_json(",".join(tasks)))
+        tasks = concatenated(
+            ',\n{"data": {', origin_members(records, documents.fields.values),
+            *_data_members(documents, records, text_key),
+            '}, "predictions": [{"model_version": "nerwin", "result": [', _regions(records, tagged, names),
+            "]", _lowest_scores(records), "}]}",
+        )  # fmt: skip
+        return Rendered(tasks.data.removeprefix(b","))
 
 
-def _regions(records: Records, tagged: Tagged, names: Mapping[str, str]) -> list[str]:
-    """A JSON object for each entity. Ids count from 0 in each task."""
-    labels = list(map(quote, tagged.spans.names))
-    bounds = records.entity_bounds
+def _data_members(documents: Documents, records: Records, text_key: str) -> list[StringColumn | str]:
+    """The columns of each record's fields and its text."""
+    if not documents.fields.values:
+        return [f'{quote(text_key)}: "', records.texts.escaped(escape), '"']
+    values = [{**fields, text_key: text} for fields, text in zip(documents.fields.values, documents.texts)]
+    return [field_members(values)]
+
+
+def _regions(records: Records, tagged: Tagged, names: Mapping[str, str]) -> StringColumn:
+    """For each task, a JSON object for each of its entities. Ids count from 0 in each task."""
+    entities = records.entities
+    ids = np.arange(len(entities.records)) - records.entity_bounds[entities.records]
     control = members({"from_name": names["from_name"], "to_name": names["to_name"], "type": "labels"})
-    return [
-        f'{{"id": "e{index - bounds[record]}", {control}, "value": {{"start": {start}, "end": {end}, '
-        f'"text": {quote(text)}, "labels": [{labels[type_id]}]}}, "score": {score}}}'
-        for index, (record, start, end, text, type_id, score) in enumerate(zip(*records.entities))
-    ]
+    return grouped(
+        records.entity_bounds, ", ",
+        '{"id": "e', StringColumn.of_numbers(ids),
+        f'", {without_controls(control)}, "value": {{"start": ', StringColumn.of_numbers(entities.starts),
+        ', "end": ', StringColumn.of_numbers(entities.ends),
+        ', "text": "', records.entity_texts().escaped(escape),
+        '", "labels": [', label_texts(records, tagged.spans.names),
+        ']}, "score": ', score_texts(entities.scores), "}",
+    )  # fmt: skip
 
 
-def _data_members(records: Records, fields: Fields, text_key: str) -> list[str]:
-    """For each task: its origin (unless it has its own), its record's fields and its text."""
-    origins = [
-        f'"file": {quote(file)}, "{records.place_name}": {place}, '
-        for file, place in zip(records.files, records.places)
-    ]
-    if not fields.values:
-        quoted_key = quote(text_key)
-        return [f"{origin}{quoted_key}: {quote(text)}" for origin, text in zip(origins, records.texts)]
-    data = []
-    for origin, values, text in zip(origins, fields.values, records.texts):
-        body = members({**values, text_key: text})
-        has_own_origin = "file" in values or "line" in values
-        data.append(body if has_own_origin else origin + body)
-    return data
+def _lowest_scores(records: Records) -> StringColumn:
+    """A task's score is that of its least certain entity. A task without entities has none."""
+    has_entities = np.diff(records.entity_bounds) > 0
+    lowest = np.zeros(len(has_entities), np.intp)
+    lowest[has_entities] = np.minimum.reduceat(
+        records.entities.scores, records.entity_bounds[:-1][has_entities]
+    )
+    return concatenated(', "score": ', score_texts(lowest)).emptied(~has_entities)

@@ -1,94 +1,126 @@
 """Tagged documents as the records that are written out: flat columns, computed with numpy."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from nerwin.data.arrays import Ints, code_points, owners
+from nerwin.data.arrays import Ints, bounds_of, owners
 from nerwin.data.documents import Documents, GivenTokens
 from nerwin.data.entities import thousandths
-from nerwin.data.tokens import Tagged, Tokens
-
-_SCORE_TEXTS = np.array([f"{score / 1000:.3f}" for score in range(1001)], object)
+from nerwin.data.string_column import StringColumn, concatenated, grouped
+from nerwin.data.tokens import Spans, Tagged
 
 
 class Entities(NamedTuple):
-    """Each list has an item for each entity."""
+    """Each column has an item for each entity."""
 
-    records: list[int]  # the record that it is in
-    starts: list[int]  # in that record's text
-    ends: list[int]
-    texts: list[str]
-    types: list[int]
-    scores: list[str]
+    records: Ints  # the record that it is in
+    starts: Ints  # in that record's text
+    ends: Ints
+    types: Ints
+    scores: Ints  # in thousandths
 
 
 class Records(NamedTuple):
-    files: Sequence[str]
+    file_names: Sequence[str]
+    files: Ints  # positions in `file_names`
     place_name: str  # what `places` holds: "offset" or "line"
-    places: Sequence[int]
-    texts: Sequence[str]
+    places: Ints
+    texts: StringColumn
     entities: Entities
-    entity_bounds: list[int]  # (records + 1,)
+    entity_bounds: Ints  # (records + 1,)
+
+    def file_texts(self, quote: Callable[[str], str]) -> StringColumn:
+        """The file of each record, as the function writes it."""
+        return StringColumn.of(list(map(quote, self.file_names)))[self.files]
+
+    def entity_texts(self) -> StringColumn:
+        """They get a buffer of their own, so that escaping them does not search the text between them."""
+        return concatenated(self._entity_slices())
+
+    def marked_texts(
+        self,
+        openers: StringColumn,
+        closers: StringColumn,
+        escape: Callable[[StringColumn], StringColumn] | None = None,
+    ) -> StringColumn:
+        """Each text, escaped, with each entity between its opener and its closer."""
+        # The texts are cut into segments: for each entity the gap before it and itself, then the text's tail.
+        entities = self._entity_slices()
+        gaps = 2 * np.arange(len(entities)) + self.entities.records
+        tails = 2 * self.entity_bounds[1:] + np.arange(len(self.texts))
+        ends = np.empty(2 * len(entities) + len(self.texts), np.intp)
+        ends[gaps] = entities.starts
+        ends[gaps + 1] = entities.ends
+        ends[tails] = self.texts.ends
+        starts = np.roll(ends, 1)
+        starts[tails - 2 * np.diff(self.entity_bounds)] = self.texts.starts
+        segments = StringColumn(self.texts.data, starts, ends)
+        if escape is not None:
+            segments = escape(segments)
+        heads = grouped(self.entity_bounds, "", segments[gaps], openers, segments[gaps + 1], closers)
+        return concatenated(heads, segments[tails])
+
+    def _entity_slices(self) -> StringColumn:
+        return self.texts.substrings(self.entities.records, self.entities.starts, self.entities.ends)
+
+
+def score_texts(scores: Ints) -> StringColumn:
+    """980 -> `0.980`"""
+    return _all_score_texts()[scores]
+
+
+@cache
+def _all_score_texts() -> StringColumn:
+    return StringColumn.of([f"{score / 1000:.3f}" for score in range(1001)])
 
 
 def records_of(documents: Documents, tagged: Tagged, *, by_sentence: bool = False) -> Records:
     """A record for each document or, with `by_sentence`, for each sentence of the passages of raw text."""
-    if by_sentence and documents.are_passages:
-        return _sentence_records(documents, tagged)
-    if documents.given_tokens is not None:
-        tagged = tagged._replace(tokens=_with_offsets(tagged.tokens, documents.given_tokens))
-    tokens = tagged.tokens
-    entity_bounds = tagged.spans.starts.searchsorted(tokens.sentence_bounds[tokens.document_bounds])
-    entities = _entities(tagged, documents.texts, entity_bounds)
-    origins = documents.origins
-    return Records(origins.files, "line", origins.lines, documents.texts, entities, entity_bounds.tolist())
-
-
-def _sentence_records(documents: Documents, tagged: Tagged) -> Records:
-    tokens = tagged.tokens
-    assert tokens.starts is not None and tokens.ends is not None
-    # The passage of each sentence, and where the sentence lies in it.
-    passages = owners(tokens.document_bounds).tolist()
-    starts = tokens.starts[tokens.sentence_bounds[:-1]]
-    ends = tokens.ends[tokens.sentence_bounds[1:] - 1]
-
-    files = list(map(documents.origins.files.__getitem__, passages))
-    offsets = np.take(documents.origins.offsets, passages) + starts
-    texts = _slices(documents.texts, passages, starts.tolist(), ends.tolist())
-    entity_bounds = tagged.spans.starts.searchsorted(tokens.sentence_bounds)
-    entities = _entities(tagged, texts, entity_bounds, starts)
-    return Records(files, "offset", offsets.tolist(), texts, entities, entity_bounds.tolist())
-
-
-def _entities(
-    tagged: Tagged, texts: Sequence[str], entity_bounds: Ints, record_starts: Ints | None = None
-) -> Entities:
-    """`record_starts` says where each record starts in its document, if records are parts of documents."""
     tokens, spans, scores = tagged
-    assert tokens.starts is not None and tokens.ends is not None
-    owning_records = owners(entity_bounds)
-    shifts = 0 if record_starts is None else record_starts[owning_records]
-    records = owning_records.tolist()
-    starts = (tokens.starts[spans.starts] - shifts).tolist()
-    ends = (tokens.ends[spans.ends - 1] - shifts).tolist()
-    entity_texts = _slices(texts, records, starts, ends)
-    score_texts = _SCORE_TEXTS[thousandths(scores)].tolist()
-    return Entities(records, starts, ends, entity_texts, spans.types.tolist(), score_texts)
+    origins = documents.origins
+    file_names, files = _numbered(origins.files)
+    texts = StringColumn.of(documents.texts)
+    place_name = "line"
+    places = np.array(origins.lines, np.intp)
+
+    if documents.given_tokens is not None:  # each sentence is a record already
+        entity_bounds = spans.starts.searchsorted(tokens.sentence_bounds)
+        starts, ends = _offsets_in_sentences(documents.given_tokens, spans, owners(entity_bounds))
+    else:
+        assert tokens.starts is not None and tokens.ends is not None
+        starts = tokens.starts[spans.starts]
+        ends = tokens.ends[spans.ends - 1]
+        if by_sentence and documents.are_passages:
+            entity_bounds = spans.starts.searchsorted(tokens.sentence_bounds)
+            passages = owners(tokens.document_bounds)
+            sentence_starts = tokens.starts[tokens.sentence_bounds[:-1]]
+            sentence_ends = tokens.ends[tokens.sentence_bounds[1:] - 1]
+            files = files[passages]
+            texts = texts.substrings(passages, sentence_starts, sentence_ends)
+            place_name = "offset"
+            places = np.take(origins.offsets, passages) + sentence_starts
+            shifts = sentence_starts[owners(entity_bounds)]
+            starts = starts - shifts
+            ends = ends - shifts
+        else:
+            entity_bounds = spans.starts.searchsorted(tokens.sentence_bounds[tokens.document_bounds])
+    entities = Entities(owners(entity_bounds), starts, ends, spans.types, thousandths(scores))
+    return Records(file_names, files, place_name, places, texts, entities, entity_bounds)
 
 
-def _slices(texts: Sequence[str], indices: list[int], starts: list[int], ends: list[int]) -> list[str]:
-    return [texts[index][start:end] for index, start, end in zip(indices, starts, ends)]
+def _numbered(files: Sequence[str]) -> tuple[list[str], Ints]:
+    """The distinct files, and the position of each file among them."""
+    if files.count(files[0]) == len(files):  # the usual case, and much faster
+        return [files[0]], np.zeros(len(files), np.intp)
+    numbers = {file: number for number, file in enumerate(dict.fromkeys(files))}
+    return list(numbers), np.fromiter(map(numbers.__getitem__, files), np.intp, len(files))
 
 
-def _with_offsets(tokens: Tokens, given: GivenTokens) -> Tokens:
-    """Given tokens with each sentence as a document, whose text has a space between its tokens."""
-    # Finding separators is faster than taking lengths. A token may hold a space, but never a zero.
-    joined = "\0".join(given.words) + "\0"
-    ends = np.flatnonzero(code_points(joined) == 0)
-    starts = np.append(0, ends[:-1] + 1)
-    bounds = tokens.sentence_bounds
-    shifts = starts[bounds[:-1]].repeat(np.diff(bounds))
-    return replace(tokens, document_bounds=np.arange(len(bounds)), starts=starts - shifts, ends=ends - shifts)
+def _offsets_in_sentences(given: GivenTokens, spans: Spans, sentences: Ints) -> tuple[Ints, Ints]:
+    """Where each span starts and ends in its sentence's text, which has a space between its tokens."""
+    token_starts = bounds_of(StringColumn.of(given.words).lengths() + 1)
+    shifts = token_starts[given.sentence_bounds[sentences]]
+    return token_starts[spans.starts] - shifts, token_starts[spans.ends] - 1 - shifts
