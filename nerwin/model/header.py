@@ -78,6 +78,7 @@ _HEADER = {
     "gazetteer": optional([str]),
     "discarded_matches_block": bool,
     "clips_terms": bool,
+    "gate_threshold": optional(number(-1e30, 1e30)),
     "conventions": _TOKENIZER_RULES,
     "stages": sized([{"name": one_of(STAGES), "settings": dict}], _MOST_STAGES),  # each checks its settings
     "skips_blanks": bool,
@@ -116,5 +117,6 @@ def from_format_1(header: dict[str, Any]) -> dict[str, Any]:
     # The default of each tokenizer rule that format 1 lacks is the behaviour that format 1 had.
     header["conventions"] = TokenizerRules().to_json() | header["conventions"]
     header["tables"] = [table | {"tells_common_words": False} for table in header["tables"]]
+    header["gate_threshold"] = None
     # Format 1 models were trained and scored with these faults, and their tags must not change.
     return header | {"discarded_matches_block": True, "clips_terms": True, "skips_blanks": False}

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nerwin.features.featurizer import Featurizer
+from nerwin.model.gate import Gate
 from nerwin.model.network import Network
 from nerwin.model.stages.base import Stage
 from nerwin.model.stages.confidence import Confidence
@@ -30,6 +31,7 @@ class Model:
     featurizer: Featurizer
     network: Network
     stages: tuple[Stage, ...] = ()
+    gate: Gate | None = None  # fitted to this network; without it, every window is scored
     rules: TokenizerRules = field(default_factory=TokenizerRules)
     skips_blanks: bool = True  # training drops white-space tokens, so tagging passes over them
     fields: dict[str, str] = field(default_factory=dict)  # of the Label Studio export that it learned from

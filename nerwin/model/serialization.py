@@ -6,6 +6,7 @@ features                           the sorted keys of the features that have a r
 embedding, projection, W, b, U, c  the network's weights, quantized
 0.keys, 0.rows, 0.vectors, 1...    each table of pretrained vectors
 gazetteer.keys, gazetteer.kinds    the gazetteer, if there is one
+gate                               the weights of the gate, if there is one
 memory.*                           the training hashes
 stage0.*, stage1.*...              whatever each stage saves
 """
@@ -27,6 +28,7 @@ from nerwin.features.hashing import KeyIndex
 from nerwin.features.subwords import SubwordTable
 from nerwin.files import STANDARD_STREAM
 from nerwin.model.container import check_replaceable, read_container, write_container
+from nerwin.model.gate import Gate
 from nerwin.model.header import check_header
 from nerwin.model.model import Model, ModelMetadata
 from nerwin.model.network import ModelOptions, Network
@@ -61,6 +63,8 @@ def save_model(model: Model, path: str) -> None:
 
     if gazetteer:
         arrays |= {"gazetteer.keys": gazetteer.index.keys, "gazetteer.kinds": gazetteer.kinds}
+    if model.gate:
+        arrays["gate"] = model.gate.weights
     arrays |= _with_prefix("memory.", vars(model.hashes))
 
     stages = []
@@ -78,6 +82,7 @@ def save_model(model: Model, path: str) -> None:
         "gazetteer": gazetteer.lists if gazetteer else None,
         "discarded_matches_block": gazetteer.discarded_matches_block if gazetteer else False,
         "clips_terms": model.network.clips_terms,
+        "gate_threshold": model.gate.threshold if model.gate else None,
         "conventions": model.rules.to_json(),
         "stages": stages,
         "skips_blanks": model.skips_blanks,
@@ -106,7 +111,8 @@ def load_model(path: str) -> Model:
         return _load_parts(header, arrays, Path(path).resolve().parent)
     except FileNotFoundError:
         raise ModelError(
-            f"{path}: no such model; train one with `nerwin train`, or name it with --model"
+            f"{path}: no such model; make one with `nerwin train` or `nerwin distill`, "
+            "or name it with --model"
         ) from None
     except OSError as error:
         raise ModelError(f"{path}: cannot be read: {error.strerror}") from None
@@ -122,10 +128,12 @@ def _load_parts(header: dict[str, Any], arrays: Arrays, folder: Path) -> Model:
         header["cased"],
     )
     stages = [_load_stage(saved, f"stage{number}.", arrays) for number, saved in enumerate(header["stages"])]
+    network = _load_network(header, arrays, featurizer)
     return Model(
         types=header["types"],
         featurizer=featurizer,
-        network=_load_network(header, arrays, featurizer),
+        network=network,
+        gate=_load_gate(header["gate_threshold"], arrays, network),
         rules=TokenizerRules.from_json(header["conventions"]),
         stages=tuple(stages),
         skips_blanks=header["skips_blanks"],
@@ -184,6 +192,14 @@ def _check_shapes(weights: Arrays, featurizer: Featurizer, label_count: int) -> 
         expected |= {"U": (width, label_count), "c": (label_count,)}
     shapes = {name: array.shape for name, array in weights.items()}
     _require(shapes == expected, "its weights have the wrong shapes")
+
+
+def _load_gate(threshold: float | None, arrays: Arrays, network: Network) -> Gate | None:
+    if threshold is None:
+        return None
+    weights = _array(arrays, "gate", np.int8, axes=2)
+    _require(weights.shape == (network.window, network.options.dimensions), "its gate has the wrong shape")
+    return Gate(weights, threshold)
 
 
 def _load_stage(saved: dict[str, Any], prefix: str, arrays: Arrays) -> Stage:

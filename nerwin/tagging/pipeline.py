@@ -1,4 +1,4 @@
-"""The one way from tokens to entities: window scores, score stages, decoding, span stages.
+"""The one way from tokens to entities: the gate, window scores, score stages, decoding, span stages.
 
 Tagging, evaluation, explanations, calibration and cross-validation all run it.
 """
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nerwin.data.arrays import Floats, Ints
-from nerwin.data.labels import LabelSet
+from nerwin.data.labels import OUTSIDE, LabelSet
 from nerwin.data.tokens import Spans, Tagged, Tokens, Vocab, join_spans
 from nerwin.features.forms import Forms
 from nerwin.model.decoding import Decoder, runner_ups
@@ -18,7 +18,7 @@ from nerwin.model.model import Model
 from nerwin.model.network import windows_of
 from nerwin.model.stages.base import Context, Prediction, ScoreStage, SpanStage, Stage
 from nerwin.tagging.blas import one_blas_thread
-from nerwin.tagging.scorer import Lookup, WordTable
+from nerwin.tagging.word_table import ScoredWindows, WordTable
 
 _FEW_TOKENS = 100  # for so few, BLAS starts no threads, and limiting it would only cost time
 _BLOCK_SCORES = 1 << 20  # tokens times labels
@@ -37,6 +37,11 @@ class Decisions(NamedTuple):
     doubts: Floats  # about the chance that the label is wrong
 
 
+class _Entities(NamedTuple):
+    spans: Spans
+    confidences: Floats
+
+
 class Pipeline:
     """Tags the tokens of one vocabulary. It holds caches, so each thread needs its own."""
 
@@ -46,65 +51,98 @@ class Pipeline:
         self.labels = LabelSet(model.types)
         self.forms = Forms(vocab, featurizer.cased, featurizer.gazetteer, featurizer.are_never_capitalised)
         self._decoder = Decoder(self.labels)
-        self._table = WordTable(featurizer, Lookup(model.network))
+        self._table = WordTable(model, self.forms)
+        self._uses_gate = all(stage.allows_gate for stage in model.stages if isinstance(stage, ScoreStage))
         self._window = model.network.window
 
     def predict(self, tokens: Tokens) -> Tagged:
         """The entities, with their confidences."""
         shown, positions = self._without_blanks(tokens)
         if 0 < len(shown) * len(self.labels) <= _BLOCK_SCORES:
-            _, _, spans, confidences = self.decode(self.window_scores(shown), shown)
+            spans, confidences = self._predict_block(shown)
         else:
-            predictions = [_without_scores(prediction) for _, prediction in self.predictions(shown)]
-            _, spans, confidences = self._joined(shown, predictions)
+            blocks = list(self._blocks(shown))
+            _, spans, confidences = self._joined(shown, blocks, list(map(self._predict_block, blocks)))
         if positions is not None:
-            spans = spans._replace(starts=positions[spans.starts], ends=positions[spans.ends - 1] + 1)
+            spans = _moved(spans, positions)
         return Tagged(tokens, spans, confidences)
 
     def decide(self, tokens: Tokens) -> Decisions:
-        """As `predict`, with each token's label and margin. At least one token is not blank."""
+        """As `predict`, with each token's label and margin. At least one token is not blank.
+
+        The gate decides the tags as it always does, but the windows that it skips get their true margins.
+        """
         shown, _ = self._without_blanks(tokens)
-        predictions, columns = [], []
-        for block in self._blocks(shown):
+        blocks = list(self._blocks(shown))
+        entities, columns = [], []
+        for block in blocks:
             from_window = self.window_scores(block)
-            prediction = self.decode(from_window.copy(), block)
-            others, margins = runner_ups(prediction.scores, prediction.labels)
-            added = prediction.scores - from_window
+            positions, gated_scores = self._scored_windows(block, self._uses_gate)
+            prediction = self.decode(gated_scores, block, positions=positions)
+            scores = from_window.copy()
+            scores[positions] = prediction.scores
+            labels = np.full(len(block), OUTSIDE)
+            labels[positions] = prediction.labels
+            others, margins = runner_ups(scores, labels)
+            added = scores - from_window
             rows = np.arange(len(block))
-            adjustments = added[rows, prediction.labels] - added[rows, others]
-            predictions.append(_without_scores(prediction))
-            columns.append((prediction.labels, others, margins, adjustments))
+            entities.append(_entities(prediction, positions))
+            columns.append((labels, others, margins, added[rows, labels] - added[rows, others]))
         labels, others, margins, adjustments = map(np.concatenate, zip(*columns))
         doubts = 1 - self.model.confidence.probabilities(margins.astype(float))
-        return Decisions(self._joined(shown, predictions), labels, others, margins, adjustments, doubts)
+        return Decisions(self._joined(shown, blocks, entities), labels, others, margins, adjustments, doubts)
 
     def predictions(self, tokens: Tokens) -> Iterator[tuple[Tokens, Prediction]]:
-        """The tokens in blocks, whose scores take little memory, each with its prediction."""
+        """The tokens in blocks, whose scores take little memory, each with a prediction of every token."""
         for block in self._blocks(tokens):
             yield block, self.decode(self.window_scores(block), block)
 
     def window_scores(self, tokens: Tokens) -> Floats:
-        """(tokens, labels), from each token's window alone."""
-        windows = windows_of(self.forms.of(tokens), tokens.sentence_bounds, self._window)
-        if len(tokens) < _FEW_TOKENS:
-            return self._table.scores(windows, self.forms)
-        with one_blas_thread:
-            return self._table.scores(windows, self.forms)
+        """(tokens, labels), from each token's window alone and without the gate."""
+        return self._scored_windows(tokens, uses_gate=False).scores
 
-    def decode(self, scores: Floats, tokens: Tokens, stages: Sequence[Stage] | None = None) -> Prediction:
-        """All that follows `window_scores`, whose result it changes. Calibration tries other `stages`."""
+    def skipped_share(self, tokens: Tokens) -> float:
+        """The share of the windows that the gate keeps from the network."""
+        scored = [self._scored_windows(block, self._uses_gate).positions for block in self._blocks(tokens)]
+        return 1 - sum(map(len, scored)) / len(tokens)
+
+    def decode(
+        self,
+        scores: Floats,
+        tokens: Tokens,
+        stages: Sequence[Stage] | None = None,
+        positions: Ints | None = None,
+    ) -> Prediction:
+        """All that follows the window scores, which it changes. Calibration tries other `stages`.
+
+        `scores` has a row for each token or, with `positions`, only for those tokens.
+        """
+        if not len(scores):
+            return Prediction(scores, np.zeros(0, np.intp), Spans.empty(self.model.types), _CERTAIN[:0])
         stages = self.model.stages if stages is None else stages
-        context = Context(tokens, self.forms, self.labels)
+        positions = np.arange(len(scores)) if positions is None else positions
+        context = Context(tokens, self.forms, self.labels, positions)
         for stage in stages:
             if isinstance(stage, ScoreStage):
                 stage.adjust(scores, context)
-        labels = self._decoder.best_labels(scores, tokens.sentence_bounds)
+        labels = self._decoder.best_labels(scores, _run_bounds(positions, tokens.sentence_bounds))
         spans = self.labels.decode(labels)
         prediction = Prediction(scores, labels, spans, _CERTAIN.repeat(len(spans.starts)))
         for stage in stages:
             if isinstance(stage, SpanStage):
                 prediction = stage.revise(prediction, context)
         return prediction
+
+    def _predict_block(self, tokens: Tokens) -> _Entities:
+        positions, scores = self._scored_windows(tokens, self._uses_gate)
+        return _entities(self.decode(scores, tokens, positions=positions), positions)
+
+    def _scored_windows(self, tokens: Tokens, uses_gate: bool) -> ScoredWindows:
+        windows = windows_of(self.forms.of(tokens), tokens.sentence_bounds, self._window)
+        if len(tokens) < _FEW_TOKENS:
+            return self._table.score(windows, uses_gate)
+        with one_blas_thread:
+            return self._table.score(windows, uses_gate)
 
     def _without_blanks(self, tokens: Tokens) -> tuple[Tokens, Ints | None]:
         """The tokens that the network is shown and, if it is not shown all, their positions."""
@@ -126,14 +164,28 @@ class Pipeline:
             documents = context_blocks[first : last + 1] - context_blocks[first]
             yield Tokens(tokens.vocab, tokens.ids[bounds[0] : bounds[-1]], bounds - bounds[0], documents)
 
-    def _joined(self, tokens: Tokens, predictions: Sequence[Prediction]) -> Tagged:
-        if not predictions:
-            return Tagged(tokens, Spans.empty(self.model.types), np.zeros(0, np.float32))
-        sizes = [len(prediction.labels) for prediction in predictions]
-        spans = join_spans([prediction.spans for prediction in predictions], sizes, self.model.types)
-        return Tagged(tokens, spans, np.concatenate([prediction.confidences for prediction in predictions]))
+    def _joined(self, tokens: Tokens, blocks: Sequence[Tokens], entities: Sequence[_Entities]) -> Tagged:
+        if not blocks:
+            return Tagged(tokens, Spans.empty(self.model.types), _CERTAIN[:0])
+        spans, confidences = zip(*entities)
+        joined = join_spans(spans, [len(block) for block in blocks], self.model.types)
+        return Tagged(tokens, joined, np.concatenate(confidences))
 
 
-def _without_scores(prediction: Prediction) -> Prediction:
-    """The scores are most of a prediction's memory."""
-    return prediction._replace(scores=prediction.scores[:0].copy())
+def _run_bounds(positions: Ints, sentence_bounds: Ints) -> Ints:
+    """Divides the scored tokens into runs of neighbours. Only `O` lies between, so each is decoded alone."""
+    if len(positions) == sentence_bounds[-1]:
+        return sentence_bounds
+    starts_run = np.empty(len(positions) + 1, bool)
+    np.not_equal(positions[1:], positions[:-1] + 1, out=starts_run[1:-1])
+    starts_run[positions.searchsorted(sentence_bounds)] = True
+    return starts_run.nonzero()[0]
+
+
+def _entities(prediction: Prediction, positions: Ints) -> _Entities:
+    return _Entities(_moved(prediction.spans, positions), prediction.confidences)
+
+
+def _moved(spans: Spans, positions: Ints) -> Spans:
+    """Spans among some tokens, as spans among all. `positions` says where those tokens are."""
+    return Spans(positions.take(spans.starts), positions.take(spans.ends - 1) + 1, spans.types, spans.names)

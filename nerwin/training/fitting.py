@@ -1,4 +1,4 @@
-"""From a task to a finished model: train one or more networks, score them, merge them, and calibrate.
+"""From a task to a finished model: train one or more networks, score them, merge, calibrate, fit the gate.
 
 | validation data             | networks                            | the score is named |
 | a dev set                   | each trains on everything           | (by the caller)    |
@@ -19,6 +19,8 @@ from nerwin.model.model import Model, ModelMetadata
 from nerwin.tagging.blas import one_blas_thread
 from nerwin.training.calibration import Calibration, fit_calibration
 from nerwin.training.ensemble import Ensemble, scored_entities, self_train, train_ensemble
+from nerwin.training.examples import Examples
+from nerwin.training.gate import fit_gate
 from nerwin.training.merging import merge
 from nerwin.training.regularizers import PENALISED
 from nerwin.training.task import Fold, Task
@@ -41,25 +43,39 @@ class _Trial(NamedTuple):
     uses_text: bool
 
 
+class _Fitted(NamedTuple):
+    model: Model
+    examples: Examples  # that it was trained on
+
+
 def score_model(model: Model, corpus: Corpus) -> Scores:
     return Validation(corpus).score_model(model)
 
 
 def fit(task: Task, dev: Validation | None) -> Model:
     with one_blas_thread:  # which also gives the same bytes on any number of cores
-        folds = task.folds() if _should_hold_out(task, dev) else []
-        if folds:
-            return _fit_on_folds(
-                task, folds, "No dev file" if dev is None else "The dev data has few entities"
-            )
-        if dev:
-            return _fit_with_dev(task, dev)
-        if task.may_hold_out:
-            task.listener.note(
-                "No dev file, and too few entities to hold some out: training on everything, with no score."
-            )
-        ensemble = _refit(task, task.hyperparameters.training.epochs, uses_text=task.text is not None)
-        return _finished(_merged(task, ensemble), _default_calibration(task, ensemble), ensemble)
+        model, examples = _fit_network(task, dev)
+        if not task.wants_gate:
+            return model
+        unseen = dev.corpus if dev else task.text
+        checked = (unseen or task.corpus).tokens
+        rng = np.random.default_rng([task.hyperparameters.training.seed, 3])
+        gate = fit_gate(model, examples, checked, task.hyperparameters.loss.target_margin, rng)
+        return replace(model, gate=gate)
+
+
+def _fit_network(task: Task, dev: Validation | None) -> _Fitted:
+    folds = task.folds() if _should_hold_out(task, dev) else []
+    if folds:
+        return _fit_on_folds(task, folds, "No dev file" if dev is None else "The dev data has few entities")
+    if dev:
+        return _fit_with_dev(task, dev)
+    if task.may_hold_out:
+        task.listener.note(
+            "No dev file, and too few entities to hold some out: training on everything, with no score."
+        )
+    ensemble = _refit(task, task.hyperparameters.training.epochs, uses_text=task.text is not None)
+    return _finished(_merged(task, ensemble), _default_calibration(task, ensemble), ensemble)
 
 
 def _should_hold_out(task: Task, dev: Validation | None) -> bool:
@@ -69,14 +85,14 @@ def _should_hold_out(task: Task, dev: Validation | None) -> bool:
     return task.is_small and dev_entities < min(FEWEST_DEV_ENTITIES, len(task.corpus.spans.starts))
 
 
-def _fit_with_dev(task: Task, dev: Validation) -> Model:
+def _fit_with_dev(task: Task, dev: Validation) -> _Fitted:
     trial = _best_trial(task, [Fold(validation=dev)] * _network_count(task), task.measure)
     model = _merged(task, trial.ensemble)
     calibration = trial.calibration if len(trial.ensemble.models) == 1 else _calibrate(task, [(model, dev)])
     return _finished(model, calibration, trial.ensemble)
 
 
-def _fit_on_folds(task: Task, folds: Sequence[Fold], reason: str) -> Model:
+def _fit_on_folds(task: Task, folds: Sequence[Fold], reason: str) -> _Fitted:
     note = task.listener.note
     if len(folds) > 1:
         name = "cross-validated"
@@ -175,8 +191,8 @@ def _merged(task: Task, ensemble: Ensemble) -> Model:
 
 def _finished(
     model: Model, calibration: Calibration, ensemble: Ensemble, scores: dict[str, Any] | None = None
-) -> Model:
+) -> _Fitted:
     penalised = [array for name, array in model.network.weights.items() if name in PENALISED]
     zero_share = 1 - sum(map(np.count_nonzero, penalised)) / sum(array.size for array in penalised)
     metadata = ModelMetadata(scores=scores or {}, epochs=ensemble.history, zero_share=zero_share)
-    return calibration.apply(replace(model, metadata=metadata))
+    return _Fitted(calibration.apply(replace(model, metadata=metadata)), ensemble.examples)

@@ -49,6 +49,7 @@ class Task:
     text: UnlabelledText | None = None
     measure: str = "dev F1"  # what a score on dev is called
     may_hold_out: bool = True  # where there is no dev
+    wants_gate: bool = False  # only a model that is kept is worth one
 
     @property
     def is_small(self) -> bool:

@@ -18,8 +18,7 @@ from nerwin.data.documents import Documents
 from nerwin.data.entities import entities_of
 from nerwin.integrations.nltk import Chunker
 from nerwin.io.corpora import read_corpus
-from nerwin.tagging import pipeline, session
-from nerwin.tagging import scorer as word_table
+from nerwin.tagging import pipeline, session, word_table
 
 TEST = read_corpus([str(ROOT / "data/test.conll")]).corpus
 TEXTS = [" ".join(words) for words in TEST.tokens.sentences()]
@@ -34,7 +33,7 @@ def tagger(model_path):
 def test_results_do_not_depend_on_batches_or_caches(tagger, model_path, monkeypatch):
     together, whole = list(tagger.tag_many(TEXTS)), tagger.predict(TEST.tokens)
     assert sum(map(len, together)) > 100
-    monkeypatch.setattr(word_table, "TABLE_BYTES", 100_000)
+    monkeypatch.setattr(word_table, "TERM_BYTES", 100_000)
     monkeypatch.setattr(word_table, "_MOST_CUED_FORMS", 10)
     monkeypatch.setattr(session, "MOST_CACHED_WORDS", 200)
     monkeypatch.setattr(pipeline, "_BLOCK_SCORES", 5000)
@@ -109,7 +108,7 @@ def test_the_wrong_kind_of_argument_says_so(tagger):
 def test_threads_share_a_tagger(tagger, model_path, monkeypatch):
     """They are switched often, while its caches fill and are emptied."""
     expected = list(tagger.tag_many(TEXTS))
-    monkeypatch.setattr(word_table, "TABLE_BYTES", 100_000)
+    monkeypatch.setattr(word_table, "TERM_BYTES", 100_000)
     monkeypatch.setattr(session, "MOST_CACHED_WORDS", 500)
     shared, interval = nerwin.load(model_path), sys.getswitchinterval()
     sys.setswitchinterval(1e-5)

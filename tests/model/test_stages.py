@@ -24,7 +24,7 @@ def votes(words, documents):
     scores = np.zeros((len(words), len(LABELS)), np.float32)
     scores[0, PER] = 20
     adjusted = scores.copy()
-    MentionVotes(weight=2).adjust(adjusted, Context(tokens, forms, LABELS))
+    MentionVotes(weight=2).adjust(adjusted, Context(tokens, forms, LABELS, np.arange(len(words))))
     return adjusted - scores
 
 

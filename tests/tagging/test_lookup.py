@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nerwin.features.featurizer import FEATURES_PER_WORD, Features
-from nerwin.model.network import Network, Windows
+from nerwin.model.network import Network
 from nerwin.tagging.scorer import Lookup
 
 ORDINARY, EXTREME = 0, 1
@@ -31,14 +31,12 @@ def features_of(words):
 def scores_of(network, words):
     """For each word, the scores of a window that is filled with it."""
     lookup = Lookup(network)
-    table = lookup.empty_table(len(words))
-    lookup.fill(table, features_of(words))
-    places = np.arange(len(words))
-    scores = np.empty((len(words), 3), np.float32)
-    lookup.score(
-        table, Windows(places.repeat(network.window), places * network.window, network.window), scores
-    )
-    return scores
+    vectors = np.empty((len(words), lookup.dimensions), np.float32)
+    lookup.fill_vectors(vectors, features_of(words))
+    table = np.empty((len(words), network.window, lookup.width), np.int16)
+    lookup.fill_terms(table, vectors)
+    cells = np.arange(table.size // lookup.width).reshape(len(words), network.window).T
+    return lookup.scores(table.reshape(-1, lookup.width), cells)
 
 
 @pytest.mark.parametrize("window", [1, 3, 5, 21])

@@ -13,17 +13,18 @@ _LARGEST_SETTING = 1e6
 
 
 class Context(NamedTuple):
-    """What is being tagged: whole context blocks."""
+    """What is being tagged: whole context blocks. Stages see a row for each token that passed the gate."""
 
     tokens: Tokens
     forms: Forms
     labels: LabelSet
+    positions: Ints  # (rows,) the token of each row; every other token is `O`
 
 
 class Prediction(NamedTuple):
-    scores: Floats  # (tokens, labels), after the score stages
-    labels: Ints  # (tokens,) as decoded
-    spans: Spans
+    scores: Floats  # (rows, labels), after the score stages
+    labels: Ints  # (rows,) as decoded
+    spans: Spans  # of rows
     confidences: Floats  # (spans,) the probability that each is right
 
 
@@ -48,8 +49,13 @@ class Stage:
 
 
 class ScoreStage(Stage):
+    @property
+    def allows_gate(self) -> bool:
+        """Whether a window that is certainly `O` stays so. If any stage says no, every window is scored."""
+        return False
+
     def adjust(self, scores: Floats, context: Context) -> None:
-        """Changes the scores, (tokens, labels), in place."""
+        """Changes the scores, (rows, labels), in place."""
         raise NotImplementedError
 
 

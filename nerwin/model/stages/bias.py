@@ -14,6 +14,10 @@ class LabelBias(ScoreStage):
     outside_bias: float  # taken from the score of `O`: more and longer entities
     entity_cost: float  # taken from the score of each entity's first label: fewer entities
 
+    @property
+    def allows_gate(self) -> bool:
+        return self.outside_bias <= 0 <= self.entity_cost
+
     def per_label(self, labels: LabelSet) -> Floats:
         biases = np.zeros(len(labels), np.float32)
         biases[OUTSIDE] = -self.outside_bias

@@ -17,6 +17,10 @@ _SMOOTHING = 0.3  # added to the number of voters, so that one counts for less t
 class MentionVotes(ScoreStage):
     weight: float
 
+    @property
+    def allows_gate(self) -> bool:
+        return True  # the gate is fitted to the labels that the votes give
+
     def adjust(self, scores: Floats, context: Context) -> None:
         if not (self.weight and context.tokens.has_context):
             return
@@ -27,16 +31,17 @@ class MentionVotes(ScoreStage):
 
 
 def _repeated_words(context: Context) -> tuple[Ints, Ints]:
-    """The capitalised tokens whose word recurs in their context block, and a group number for each."""
-    tokens, forms, _ = context
-    mentions = (forms.cases.take(tokens.ids) & STARTS_UPPER > 0).nonzero()[0]
+    """The rows of capitalised tokens whose word recurs in their context block, and the group of each."""
+    tokens, forms, _, positions = context
+    ids = tokens.ids.take(positions)
+    mentions = (forms.cases.take(ids) & STARTS_UPPER > 0).nonzero()[0]
     bounds = tokens.context_block_bounds()
-    blocks = tokens.sentence_bounds[bounds].searchsorted(mentions, "right") - 1
+    blocks = tokens.sentence_bounds[bounds].searchsorted(positions.take(mentions), "right") - 1
     # A sentence that stands alone gets the same tags whatever it is batched with.
     has_other_sentences = (bounds[1:] - bounds[:-1] > 1).take(blocks)
     mentions = mentions[has_other_sentences]
     blocks = blocks[has_other_sentences]
-    keys = combined(blocks.astype(np.uint64), forms.folded.take(tokens.ids.take(mentions)))
+    keys = combined(blocks.astype(np.uint64), forms.folded.take(ids.take(mentions)))
     _, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     recurs = sizes.take(groups) > 1
     return mentions[recurs], groups[recurs]

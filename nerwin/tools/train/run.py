@@ -32,7 +32,7 @@ def train_prepared(prepared: Prepared, config: Config) -> Model:
     task = prepared.task
     base = task.base
     others = {split: corpus for split, corpus in prepared.corpora.items() if split != "train"}
-    model = fit(task, prepared.dev)
+    model = fit(replace(task, wants_gate=True), prepared.dev)
 
     data = config.data
     paths = {"train": [*(entry.file for entry in data.train), *data.old], "dev": data.dev, "test": data.test}
