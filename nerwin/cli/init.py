@@ -6,6 +6,7 @@ import click
 
 from nerwin.cli.options import (
     CommandWithLayout,
+    complete_preset,
     encoding_option,
     given_layout,
     layout_options,
@@ -24,12 +25,6 @@ if TYPE_CHECKING:
 _SHOWN_TYPES = 12
 
 
-def _complete_preset(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
-    from nerwin.config.presets import preset_names
-
-    return [name for name in preset_names() if name.startswith(start)]
-
-
 @click.command("init", cls=CommandWithLayout, short_help="Inspect a corpus and write a config for it.")
 @click.argument("train")
 @click.option("--dev", metavar="FILE", help="The dev file, which selects the best epoch.")
@@ -39,7 +34,7 @@ def _complete_preset(_context: click.Context, _parameter: click.Parameter, start
     "--preset",
     default="default",
     metavar="NAME",
-    shell_complete=_complete_preset,
+    shell_complete=complete_preset,
     help="The settings to start from, such as fast, english or multilingual.",
 )
 @click.option(

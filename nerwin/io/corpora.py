@@ -3,15 +3,17 @@
 The command line imports this module at start-up, so whatever needs numpy is imported late.
 """
 
+import json
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import ConfigError, DataError, suggest
+from nerwin.io.formats import KINDS
 from nerwin.io.input_files import extension, find_files
 from nerwin.io.reading import Problem, Reading
 
@@ -23,15 +25,15 @@ __all__ = [
     "LayoutOptions",
     "Problem",
     "Reading",
+    "companions",
     "is_annotated",
     "joined",
     "read_corpus",
     "read_parts",
+    "read_values",
 ]
 
 logger = logging.getLogger(__name__)
-
-KINDS = ("conll", "jsonl", "label-studio", "doccano", "prodigy")
 
 # The names of files that a corpus's folder may hold besides the corpus.
 _NOT_CORPUS = re.compile(
@@ -49,6 +51,14 @@ _HELD_OUT_NAMES = {"dev", "valid", "validation", "test", "testa", "testb"}
 def is_annotated(path: str) -> bool:
     """Whether its name says that the file holds text with spans, not columns."""
     return extension(path) in ("json", "jsonl", "ndjson")
+
+
+def companions(path: str) -> list[str]:
+    """The files that are read with this one: BRAT has a text and its annotations."""
+    stem, _, ending = path.rpartition(".")
+    if ending in ("ann", "txt") and Path(f"{stem}.ann").is_file():
+        return [f"{stem}.ann", f"{stem}.txt"]
+    return []
 
 
 def read_corpus(
@@ -72,25 +82,44 @@ def read_parts(
     strict: bool = False,
 ) -> list[Reading]:
     """As `read_corpus`, but files with raw text are not joined to those without, which would lose it."""
-    from nerwin.io.columns.reader import read_columns
+    from nerwin.io.corpus_file import read_file
+    from nerwin.io.source import Source
 
+    kind = kind or layout.format
     if kind is not None and kind not in KINDS:
         raise ConfigError(f"unknown kind of corpus {kind!r}; {suggest(kind, KINDS)}")
     readings = []
     folder_problems: list[Problem] = []
     for path in paths:
-        for file in _corpus_files(path, folder_problems):
-            if kind == "conll" or (kind is None and not is_annotated(file)):
-                readings.append(read_columns(file, encoding, layout, strict))
-            else:
-                from nerwin.io.annotated.reader import read_annotated
-
-                readings.append(read_annotated(file, encoding, kind, tokenizer))
+        for name, members in _corpus_files(path, folder_problems).items():
+            readings.append(read_file(Source(name, encoding, layout, members), kind, tokenizer, strict))
     if not readings:
         raise ConfigError("no corpus file was named")
     readings[0] = readings[0]._replace(problems=folder_problems + readings[0].problems)
     groups = groupby(readings, key=lambda reading: reading.corpus.texts is None)
     return [joined(list(group)) for _, group in groups]
+
+
+def read_values(
+    values: Iterable[Any],
+    name: str,
+    layout: LayoutOptions = LayoutOptions(),  # noqa: B008 (it is frozen)
+    kind: str | None = None,
+    tokenizer: "Tokenizer | None" = None,
+    strict: bool = False,
+) -> Reading:
+    """A corpus of records in memory: dicts as a JSON file has them, (text, spans) or (tokens, tags).
+
+    They are made of plain lists, tuples, strings and numbers. Messages call the third one `name:3`.
+    """
+    from nerwin.io.annotated.examples import Findings
+    from nerwin.io.annotated.records import Location
+    from nerwin.io.corpus_file import read_record_list
+    from nerwin.io.record_files.nesting import records_of
+
+    findings = Findings()
+    records = records_of(((Location(name, at), value) for at, value in enumerate(values, 1)), findings)
+    return read_record_list(records, findings, name, layout, kind or layout.format, tokenizer, strict)
 
 
 def joined(readings: Sequence[Reading]) -> Reading:
@@ -103,12 +132,24 @@ def joined(readings: Sequence[Reading]) -> Reading:
     )
 
 
-def _corpus_files(path: str, problems: list[Problem]) -> list[str]:
-    """The file, or those in the folder, without its README and the like."""
+def _corpus_files(path: str, problems: list[Problem]) -> dict[str, list[str]]:
+    """The file, or those in the folder without its README and the like. Each has the files that make it up.
+
+    A saved dataset counts as one file, and so do all of BRAT's documents.
+    """
     found = list(find_files([path]))
     if found == [path]:
-        return found
-    files = [file for file in found if not _NOT_CORPUS.fullmatch(Path(file).name)]
+        return {path: found}
+    shards = _shards_of_dataset(Path(path))
+    if shards:
+        return {path: shards}
+    annotations = [file for file in found if extension(file) == "ann"]
+    if annotations:
+        files = annotations
+        texts = {str(Path(file).with_suffix(".txt")) for file in annotations}
+        found = [file for file in found if str(Path(file)) not in texts]
+    else:
+        files = [file for file in found if not _NOT_CORPUS.fullmatch(Path(file).name)]
     if not files:
         raise DataError(f"{path}: holds no corpus file")
     _warn_of_left_out(path, set(found) - set(files))
@@ -118,7 +159,19 @@ def _corpus_files(path: str, problems: list[Problem]) -> list[str]:
         )
         logger.warning(f"{path}: {message}")
         problems.append(Problem("mixed-splits", path, 0, message))
-    return files
+    return {path: files} if annotations else {file: [file] for file in files}
+
+
+def _shards_of_dataset(folder: Path) -> list[str]:
+    """The files of a dataset that `save_to_disk` wrote. The folder may hold caches too."""
+    if (folder / "dataset_dict.json").is_file():
+        splits = ", ".join(sorted(str(state.parent) for state in folder.glob("*/state.json")))
+        raise DataError(f"{folder}: holds the splits of a dataset; name one of them: {splits}")
+    try:
+        shards = json.loads((folder / "state.json").read_bytes())["_data_files"]
+        return [str(folder / Path(shard["filename"]).name) for shard in shards]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
 
 
 def _warn_of_left_out(folder: str, files: set[str]) -> None:

@@ -3,6 +3,8 @@
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from nerwin.errors import DataError, place
+
 if TYPE_CHECKING:
     from nerwin.data.corpus import Corpus
 
@@ -11,6 +13,9 @@ MOST_SENTENCE_TOKENS = 100_000
 SENTENCE_TOO_LONG = f"a sentence of over {MOST_SENTENCE_TOKENS:,} tokens starts here"
 LONGEST_TYPE = 200  # characters
 _NOT_IN_TYPES = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")  # control characters and lone surrogates
+# A file with more bad records than both of these was probably misread.
+_FEW_BAD_RECORDS = 3
+_MAX_BAD_SHARE = 0.1
 
 
 def is_type_name(name: str) -> bool:
@@ -30,3 +35,18 @@ class Reading(NamedTuple):
     corpus: "Corpus"
     summaries: list[str]  # a line for each file: its layout, and what was fixed or skipped
     problems: list[Problem]
+
+
+def sentence_too_long(path: str, line: int) -> DataError:
+    return DataError(f"{place(path, line)}: {SENTENCE_TOO_LONG}; put a blank line after each sentence")
+
+
+def refuse_if_misread(first: Problem, bad_count: int, total: int, records: str) -> None:
+    """Refuses a file in which too many of the `records` are bad to just leave them out."""
+    is_few = bad_count <= max(_FEW_BAD_RECORDS, _MAX_BAD_SHARE * total)
+    if is_few and bad_count < total / 2:
+        return
+    message = f"{place(first.file, first.line)}: {first.message}"
+    if bad_count > 1:
+        message += f" ({bad_count:,} of {total:,} {records} are bad, too many to leave out)"
+    raise DataError(message)

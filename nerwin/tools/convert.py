@@ -12,6 +12,8 @@ from nerwin.data.schemes import SCHEMES, touching
 from nerwin.errors import DataError, excerpt, place
 from nerwin.io.columns.parser import SENTENCE_END
 from nerwin.io.columns.tags import OUTSIDE_TAGS, has_prefix
+from nerwin.io.corpus_writers import docbin_bytes, huggingface_lines
+from nerwin.io.formats import TAGGED_KINDS
 from nerwin.io.json_values import encode_json
 from nerwin.io.reading import Problem
 from nerwin.io.writers.conll import column_strings
@@ -26,13 +28,18 @@ _NOT_FOR_COLUMNS = re.compile(f"[\0\t\n\r\ud800-\udfff]|{DOCUMENT_START}|^{SENTE
 
 def converted(corpus: Corpus, kind: str, scheme: str = "iob2") -> Iterator[bytes]:
     """The output, in batches. Anything that the format cannot hold is refused before the first."""
-    if kind == "conll":
+    if kind in TAGGED_KINDS:
+        _refuse_types_like_tags(corpus, scheme)
         if corpus.texts is not None:
             corpus = _with_learned_splits(corpus)
-        _refuse_unwritable(corpus, scheme)
+    if kind == "conll":
+        _refuse_unwritable_tokens(corpus)
         yield column_text(corpus, scheme).encode()
         return
-    lines = task_lines(corpus, kind)
+    if kind == "docbin":
+        yield docbin_bytes(corpus)
+        return
+    lines = huggingface_lines(corpus, scheme) if kind == "huggingface" else task_lines(corpus, kind)
     while batch := "".join(islice(lines, _LINES_PER_BATCH)):
         yield encode_json(batch)
 
@@ -55,7 +62,7 @@ def column_text(corpus: Corpus, scheme: str) -> str:
     return "".join(parts)
 
 
-def _refuse_unwritable(corpus: Corpus, scheme: str) -> None:
+def _refuse_unwritable_tokens(corpus: Corpus) -> None:
     words = corpus.tokens.vocab.words
     unfit = [number for number, word in enumerate(words) if _NOT_FOR_COLUMNS.search(word)]
     positions = np.flatnonzero(np.isin(corpus.tokens.ids, unfit))
@@ -65,6 +72,9 @@ def _refuse_unwritable(corpus: Corpus, scheme: str) -> None:
         raise DataError(
             f"{place(file, line)}: a column file cannot hold the token {excerpt(token)}; use --to jsonl"
         )
+
+
+def _refuse_types_like_tags(corpus: Corpus, scheme: str) -> None:
     for name in corpus.spans.names:
         if scheme == "bare" and (name in OUTSIDE_TAGS or has_prefix(name)):
             raise DataError(f"the bare type {excerpt(name)} would be read as a tag; use --scheme iob2")

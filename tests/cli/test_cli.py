@@ -30,7 +30,7 @@ def test_each_help_has_an_example(run, name):
 def test_the_layout_options_have_their_own_section(run, name):
     main, _, layout = run(name, "--help").stdout.partition("Column layout")
     flags = re.findall(r"^  (--[\w-]+)", layout, re.M)
-    assert len(flags) == 7 and "--separator" in flags
+    assert len(flags) == 9 and "--separator" in flags
     assert "--help" in main and not any(flag in main for flag in flags)
 
 

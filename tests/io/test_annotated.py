@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nerwin.errors import DataError
-from nerwin.io.annotated.reader import read_annotated
+from nerwin.io.corpora import read_corpus
 
 TEXT = "Ada Byron flew to Paris."
 SPANS = [(0, 9, "PER"), (18, 23, "LOC")]
@@ -20,7 +20,7 @@ def read(tmp_path_factory):
             content = "".join(json.dumps(record) + "\n" for record in content)
         path = folder / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_annotated(str(path), "utf-8", kind, None)
+        return read_corpus([str(path)], kind=kind)
 
     folder = tmp_path_factory.mktemp("annotated")
     return read_content

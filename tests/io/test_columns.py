@@ -206,6 +206,24 @@ def test_documents(read, text, bounds):
     [
         ("", "a.txt: holds no tokens"),
         ("word,tag\n", "a.txt: holds no tokens"),
+        ("Ada 1\nflew 0\nhome 0\n", "numbers.*--tag-names"),
+        ("Ada NNP\nflew VBD\n", r"found no column of tags.* 2 \('NNP', 'VBD'\).*--tag-column"),
+        ("Ada B-PER O\nnow O B-TIME\n", r"candidates are 2 \('B-PER', 'O'\), 3 \('O', 'B-TIME'\)"),
+        ("text,label\nAda flew to Paris,travel\n", "looks like unlabelled text"),
+        ("word,tags\nAda,\"['B-PER', 'O']\"\n", "several tags"),
+        ('{"text": "a O"}\n', "found no spans or tags"),
+        ("x" * 5_000_000, "a.txt:1: a line of over"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_what_is_unclear_is_refused_with_its_place(read, text, message):
+    with pytest.raises(DataError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
         (PLAIN.replace("said O", "said"), "a.txt:4: 'said': has 1 column where others have 2"),
         (PLAIN.replace("Ada B-PER", "Ada"), "a.txt:1: 'Ada': has 1 column"),
         (LAYOUTS["tabs"].replace("Ada\tB-PER", "Ada"), "a.txt:1: 'Ada': has 1 column"),
@@ -218,20 +236,17 @@ def test_documents(read, text, bounds):
         (LAYOUTS["ids"].replace("said", '"sa\nid"'), "a.txt:5: .* holds a line break"),
         (PLAIN.replace("B-ORG", "ORG"), "a.txt:16: 'ORG' is not a tag"),
         (PLAIN.replace("B-ORG", "B-ORG|B-LOC"), "a.txt:16: .* several tags"),
-        ("Ada 1\nflew 0\nhome 0\n", "numbers.*--tag-names"),
-        ("Ada NNP\nflew VBD\n", r"found no column of tags.* 2 \('NNP', 'VBD'\).*--tag-column"),
-        ("Ada B-PER O\nnow O B-TIME\n", r"candidates are 2 \('B-PER', 'O'\), 3 \('O', 'B-TIME'\)"),
         (LAYOUTS["tabs"].replace("Ada\tB-PER", "Ada\tB PER"), "a.txt:1: 'B PER' is not a tag"),
-        ("text,label\nAda flew to Paris,travel\n", "holds sentences"),
-        ("word,tags\nAda,\"['B-PER', 'O']\"\n", "several tags"),
-        ('{"text": "a O"}\n', "is JSON"),
-        ("x" * 5_000_000, "a.txt:1: a line of over"),
     ],
     ids=lambda value: value[:40],
 )
-def test_what_is_unclear_is_refused_with_its_place(read, text, message):
-    with pytest.raises(DataError, match=message):
-        read(text)
+def test_a_sentence_with_a_bad_row_is_left_out_and_listed(read, text, message):
+    reading = read(text)
+    (problem,) = [problem for problem in reading.problems if problem.kind == "bad-row"]
+    assert re.match(message, f"{problem.file}:{problem.line}: {problem.message}")
+    assert "1 bad sentence left out" in reading.summaries[0]
+    assert reading.corpus.tokens.sentence_count == read(PLAIN).corpus.tokens.sentence_count - 1
+    assert set(map(tuple, content(reading)[0])) < set(map(tuple, content(read(PLAIN))[0]))
 
 
 def test_options_override_what_is_found(read):

@@ -287,20 +287,6 @@ def test_conlleval_boundary(run, read):
     assert sentences(read("Ada -X- I-PER\n-X- -X- O\nBo -X- I-PER\n")) == ["Ada", "Bo"]
 
 
-@pytest.mark.parametrize(
-    ("name", "columns", "message"),
-    [
-        ("conllu-misc.conllu", [None, 10], ":2: 'name=B-PER' holds attributes"),
-        ("brat.ann", [None, 2], "BRAT"),
-    ],
-)
-def test_formats_that_are_not_read_are_refused_without_a_hint(read, name, columns, message):
-    for column in columns:
-        with pytest.raises(DataError, match=message) as refusal:
-            read(case(name), tag_column=column)
-        assert "--" not in str(refusal.value)
-
-
 @pytest.mark.parametrize("text", [case("multiword.conllu"), "text,label\nAda flew to Paris,travel\n"])
 def test_no_column_is_suggested_where_none_would_do(read, text):
     with pytest.raises(DataError) as refusal:

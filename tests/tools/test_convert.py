@@ -12,6 +12,7 @@ from nerwin.data.corpus import Corpus
 from nerwin.data.schemes import SCHEMES
 from nerwin.data.tokens import Spans, Tokens, Vocab
 from nerwin.io.corpora import LayoutOptions, read_corpus
+from nerwin.io.formats import WRITTEN_KINDS
 from nerwin.tools.convert import converted, merged_spans
 
 TOOLS = ("jsonl", "label-studio", "doccano", "prodigy")
@@ -23,7 +24,9 @@ COLUMNS = "Ada\tB-PER\nBo\tB-PER\nleft\tO\n\nto\tO\nNew\tB-LOC\nYork\tI-LOC\n\n"
 @pytest.fixture(scope="module")
 def through(tmp_path_factory):
     def write_and_read(corpus, kind, scheme="iob2"):
-        path = folder / ("corpus.conll" if kind == "conll" else "corpus.json")
+        if kind == "docbin":
+            pytest.importorskip("spacy")
+        path = folder / {"conll": "corpus.conll", "docbin": "corpus.spacy"}.get(kind, "corpus.json")
         path.write_bytes(b"".join(converted(corpus, kind, scheme)))
         # In a few lines, bare types look as much like words as the tokens do.
         layout = LayoutOptions("tab", 1, 2, 0, 0, "bare") if scheme == "bare" else LayoutOptions()
@@ -59,27 +62,35 @@ def content(corpus):
     }
 
 
-@pytest.mark.parametrize("kind", TOOLS)
+@pytest.mark.parametrize("kind", [*TOOLS, "huggingface"])
 @given(corpus=tokenised(st.sampled_from([*COLUMN_WORDS, "", " ", "\r\n"]) | st.text(max_size=3)))
 def test_any_tokens_and_spans_survive_each_tool(through, kind, corpus):
     assert content(through(corpus, kind)) == content(corpus)
 
 
+@given(corpus=tokenised(st.sampled_from([*COLUMN_WORDS, " ", "\r\n"])))
+def test_any_tokens_and_spans_survive_a_docbin(through, corpus):
+    assert content(through(corpus, "docbin")) == content(corpus)
+
+
+@pytest.mark.parametrize("kind", ["conll", "huggingface"])
 @pytest.mark.parametrize("scheme", SCHEMES)
 @given(corpus=tokenised(st.sampled_from(COLUMN_WORDS)))
-def test_any_spans_survive_each_scheme_or_are_listed(through, scheme, corpus):
+def test_any_spans_survive_each_scheme_or_are_listed(through, kind, scheme, corpus):
     # In a file this small, nothing else tells which column holds the tags.
     assume({"Ada", "中", "U.S."} & set(corpus.tokens.words()) and len(corpus.spans.starts))
-    back, merged = through(corpus, "conll", scheme), merged_spans(corpus, scheme)
+    back, merged = through(corpus, kind, scheme), merged_spans(corpus, scheme)
     assert len(back.spans.starts) + len(merged) == len(corpus.spans.starts)
     assert merged or content(back) == content(corpus)
 
 
-@pytest.mark.parametrize("kind", TOOLS)
+@pytest.mark.parametrize("kind", [*TOOLS, "docbin"])
 @given(data=st.data(), texts=st.lists(st.text("ab Z.\r\n'中😀\ud83d"), min_size=1, max_size=3))
 def test_raw_text_and_its_spans_survive_each_tool(through, tmp_path_factory, kind, data, texts):
     records = []
     for text in texts:
+        if kind == "docbin":
+            text = text.replace("\ud83d", "?")
         edges = pairwise(sorted(data.draw(st.sets(st.integers(0, len(text)), max_size=5))))
         spans = [(start, end) for start, end in edges if text[start:end] == text[start:end].strip()]
         entities = [{"start": a, "end": b, "text": text[a:b], "label": "X"} for a, b in spans]
@@ -118,6 +129,38 @@ def test_the_forms_that_the_tools_import(run):
     }
 
 
+def test_spacy_reads_the_docbin(run):
+    spacy = pytest.importorskip("spacy")
+    record = {"text": " Ada  Byron\nleft Oslo.", "label": [[1, 11, "PER"], [17, 21, "LOC"]]}
+    Path("a.jsonl").write_text(json.dumps(record) + '\n{"text": "No one.", "label": []}')
+    assert run("convert", "a.jsonl", "--to", "docbin", "--output", "a.spacy").exit_code == 0
+    first, second = (example.reference for example in spacy.training.Corpus("a.spacy")(spacy.blank("en")))
+    assert first.text == record["text"]
+    assert [[entity.start_char, entity.end_char, entity.label_] for entity in first.ents] == record["label"]
+    assert [token.ent_iob_ for token in second] == ["O"] * 3
+
+
+def test_datasets_reads_the_lists(run):
+    datasets = pytest.importorskip("datasets")
+    Path("a.conll").write_text(COLUMNS)
+    run("convert", "a.conll", "--to", "huggingface", "--output", "a.jsonl")
+    dataset = datasets.Dataset.from_json("a.jsonl", cache_dir="cache")
+    assert dataset[1]["tokens"] == ["to", "New", "York"]
+    assert dataset[1]["ner_tags"] == ["O", "B-LOC", "I-LOC"]
+
+
+def test_types_are_renamed_and_filtered(run):
+    Path("a.conll").write_text(COLUMNS)
+    convert = ["convert", "a.conll", "--to", "conll"]
+    assert run(*convert, "--map", "PER=NAME").stdout == COLUMNS.replace("PER", "NAME")
+    assert run(*convert, "--map", "PER=O").stdout == COLUMNS.replace("B-PER", "O")
+    assert run(*convert, "--map", "LOC=GPE", "--types", "GPE").stdout == (
+        COLUMNS.replace("B-PER", "O").replace("LOC", "GPE")
+    )
+    refused = run(*convert, "--map", "per=NAME")
+    assert refused.exit_code == 2 and "did you mean 'PER'" in refused.stderr
+
+
 def test_schemes_and_what_they_lose(run):
     Path("a.conll").write_text(COLUMNS)
     assert run("convert", "a.conll", "--to", "conll").stdout == COLUMNS
@@ -151,7 +194,7 @@ def test_a_token_that_columns_cannot_hold_leaves_the_old_output(run):
     assert Path("old.conll").read_text() == COLUMNS
 
 
-@pytest.mark.parametrize("kind", ["conll", *TOOLS])
+@pytest.mark.parametrize("kind", WRITTEN_KINDS)
 def test_real_tweets_survive(through, corpora, kind):
     corpus = read_corpus([str(corpora / "btc")]).corpus
     assert content(through(corpus, kind)) == content(corpus)

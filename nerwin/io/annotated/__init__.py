@@ -1,7 +1,7 @@
-"""Reads span-annotated text: the exports of Label Studio, doccano and Prodigy, and nerwin's own JSONL.
+"""The steps that every format shares, once a reader in `io.formats` has given its `examples`.
 
-`reader` runs the steps: a file becomes `records`, one module for each tool turns them into `examples`,
-`offsets` converts their spans to code points, and `alignment` fits tokens to the spans.
+`reader` runs them. For texts with spans, `offsets` converts the spans to code points and checks them, and
+`alignment` fits tokens to the spans. Tokens with tags go to `io.tagged`.
 """
 
 # The names in Label Studio's own template for named entities. Writers use them without loading a reader.

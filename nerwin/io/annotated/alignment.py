@@ -102,17 +102,19 @@ def align(examples: Sequence[Example], tokenizer: Tokenizer, findings: Findings)
 
     tokens = Tokens(tokenizer.vocab, placed.ids, sentence_bounds, sentence_bounds.searchsorted(text_bounds))
     lines = np.array([example.location.line for example in examples])[token_examples]
-    file = examples[0].location.file
+    files = [example.location.file for example in examples]
     if any(example.document is None for example in examples):
         tokens.starts = placed.starts - text_starts[token_examples]
         tokens.ends = placed.ends - text_starts[token_examples]
-        return Corpus(tokens, spans, lines, [file] * len(texts), texts, findings.field_names)
+        return Corpus(tokens, spans, lines, files, texts, findings.field_names)
 
-    # These are the sentences of a converted column file, which had documents and no raw text.
+    # These are tokenized sentences, which have documents and no raw text.
     documents = np.array([example.document for example in examples])
     first_examples = [0, *(np.flatnonzero(np.diff(documents)) + 1).tolist()]
     tokens.document_bounds = tokens.document_bounds[[*first_examples, len(examples)]]
-    return Corpus(tokens, spans, lines, [file] * len(first_examples), None, findings.field_names)
+    return Corpus(
+        tokens, spans, lines, [files[first] for first in first_examples], None, findings.field_names
+    )
 
 
 def _positions(offsets: Sequence[Sequence[Sequence[int]]], text_starts: Ints) -> tuple[Ints, Ints]:

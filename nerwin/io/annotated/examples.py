@@ -1,14 +1,16 @@
-"""What every tool's export is reduced to: texts with character spans, and notes on what reading found."""
+"""What every format is reduced to: texts with spans or tokens with tags, and notes on what reading found."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from nerwin.errors import excerpt
-from nerwin.io.annotated.records import Json, Location
-from nerwin.io.reading import Problem, is_type_name
+from nerwin.io.annotated.records import BadRecord, Json, Location
+from nerwin.io.reading import Problem
 
 # The field in which `convert` writes what a tool's format has no place for. Tools pass it through.
 HINTS = "nerwin"
@@ -18,6 +20,10 @@ CODE_POINTS = "code points"
 UTF16 = "UTF-16 units"
 
 _WHOLE_NUMBER = re.compile(r"([0-9]{1,15})(?:\.0)?")
+
+
+class UnsureQuote(str):
+    """A field of a span that may be its text, or else a normalised name."""
 
 
 class CharSpan(NamedTuple):
@@ -43,6 +49,14 @@ class Example:
         return f"{span.label} {excerpt(self.text[span.start : span.end])} at {span.start}-{span.end}"
 
 
+class TaggedSentence(NamedTuple):
+    location: Location
+    words: list[str]  # at least one
+    tags: list[str]  # one for each word, in any scheme and style
+    document: int | None = None  # neighbours with the same number share a document; None stands alone
+    lines: Sequence[int] = ()  # of each word, if they differ
+
+
 @dataclass(slots=True)
 class Findings:
     """What reading one file has found. The counters' keys are phrases that the user sees."""
@@ -52,6 +66,18 @@ class Findings:
     problems: list[Problem] = field(default_factory=list)
     layout: list[str] = field(default_factory=list)  # phrases for the summary
     field_names: dict[str, str] = field(default_factory=dict)  # becomes `Corpus.fields`
+    bad_records: list[Problem] = field(default_factory=list)
+    # For tokens with tags: other tags of all the tokens by their name, and whether to split at the stops.
+    unused_layers: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    may_lack_breaks: bool = False
+
+    @contextmanager
+    def record(self) -> Iterator[None]:
+        """Reads one record. If it is bad, it is noted, and reading goes on after the block."""
+        try:
+            yield
+        except BadRecord as error:
+            self.bad_records.append(error.problem)
 
     def skip(self, reason: str) -> None:
         self.losses[f"{reason} tasks skipped"] += 1
@@ -60,52 +86,7 @@ class Findings:
         self.losses[f"tasks whose {key!r} are set aside for their {used_key!r}"] += 1
 
 
-def read_spans(values: Any, location: Location) -> list[CharSpan]:
-    """A span with several labels gives one span for each. An empty list of labels gives the label ""."""
-    if values is None:
-        return []
-    if not isinstance(values, list):
-        raise location.error(f"expected a list of spans, not {excerpt(values)}")
-    spans = []
-    for value in values:
-        start, end, labels, quote = _span_fields(value)
-        if type(start) is not int or type(end) is not int:
-            start = _whole_number(start)
-            end = _whole_number(end)
-        if start is None or end is None or labels is None:
-            raise location.error(
-                f"a span needs whole numbers as start and end, and a label: {excerpt(value)}"
-            )
-        if not isinstance(labels, list):
-            labels = [labels]
-        for label in labels or [""]:
-            spans.append(CharSpan(start, end, _type_name(label, location), quote))
-    return spans
-
-
-def _span_fields(value: Any) -> tuple[Any, Any, Any, str | None]:
-    """The start, end, labels and quote of `[start, end, label]`, or of an object in any tool's terms."""
-    if isinstance(value, dict):
-        start = value.get("start", value.get("start_offset"))
-        end = value.get("end", value.get("end_offset"))
-        labels = value.get("label", value.get("labels"))
-        quote = value.get("text")
-        return start, end, labels, quote if isinstance(quote, str) else None
-    if isinstance(value, list) and len(value) == 3:
-        start, end, labels = value
-        return start, end, labels, None
-    return None, None, None, None
-
-
-def _type_name(label: Any, location: Location) -> str:
-    if type(label) in (str, int):  # doccano before 1.3 exports a label's number in place of its name
-        name = str(label).strip()
-        if is_type_name(name):
-            return name
-    raise location.error(f"{excerpt(label)} cannot be the name of a type")
-
-
-def _whole_number(value: object) -> int | None:
+def whole_number(value: object) -> int | None:
     """An offset that went through a data frame or a spreadsheet may be 12.0 or "12"."""
     match = _WHOLE_NUMBER.fullmatch(value if isinstance(value, str) else repr(value))
     return int(match[1]) if match else None
@@ -117,16 +98,56 @@ def read_example(location: Location, fields: Json, text_key: str, spans: list[Ch
         text = ""
     if not isinstance(text, str):
         raise location.error(f"the field {excerpt(text_key)} should hold the text, not {excerpt(text)}")
-    example = Example(location, text, spans)
+    example = Example(location, text, [_without_wrong_guess(span, text) for span in spans])
     hints = fields.get(HINTS)
     if isinstance(hints, dict):
         _apply_hints(example, hints)
     return example
 
 
+def _without_wrong_guess(span: CharSpan, text: str) -> CharSpan:
+    """An unsure quote is kept if it is the span's text, whether the end is exclusive or inclusive."""
+    if not isinstance(span.quote, UnsureQuote):
+        return span
+    is_text = span.quote in (text[span.start : span.end], text[span.start : span.end + 1])
+    return span if is_text else span._replace(quote=None)
+
+
+def words_of(tokens: Any, location: Location) -> list[str]:
+    if not isinstance(tokens, list | tuple) or not all(isinstance(token, str) for token in tokens):
+        raise location.error(f"the tokens should be a list of strings, not {excerpt(tokens)}")
+    return list(tokens)
+
+
+def tagged_sentence(
+    location: Location, tokens: Any, tags: Any, document: int | None = None
+) -> TaggedSentence:
+    """Checks the lists of a record. A tag may be a number."""
+    words = words_of(tokens, location)
+    if not isinstance(tags, list | tuple) or not all(isinstance(tag, str | int | float) for tag in tags):
+        raise location.error(f"the tags should be a list of strings or numbers, not {excerpt(tags)}")
+    if len(words) != len(tags) or not words:
+        raise location.error(f"has {len(words):,} tokens but {len(tags):,} tags")
+    return TaggedSentence(location, words, list(map(str, tags)), document)
+
+
+def example_of_tokens(location: Location, words: list[str], spans: list[CharSpan], document: int) -> Example:
+    """A sentence whose spans count tokens, not characters. They may overlap, which tags cannot show."""
+    bounds = list(accumulate([len(word) + 1 for word in words], initial=0))
+    in_characters = []
+    for start, end, label, _ in spans:
+        if not 0 <= start < end <= len(words):
+            raise location.error(
+                f"the {label} span from token {start} does not fit the {len(words):,} tokens"
+            )
+        in_characters.append(CharSpan(bounds[start], bounds[end] - 1, label))
+    tokens = [(start, start + len(word)) for start, word in zip(bounds, words)]
+    return Example(location, " ".join(words), in_characters, CODE_POINTS, tokens, document)
+
+
 def _apply_hints(example: Example, hints: Json) -> None:
     example.unit = hints.get("offsets", CODE_POINTS)
-    document = _whole_number(hints.get("document"))
+    document = whole_number(hints.get("document"))
     if document is None:
         return
     tokens = hints.get("tokens") or [word.span() for word in re.finditer(r"\S+", example.text)]

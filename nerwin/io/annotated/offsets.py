@@ -10,8 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from nerwin.data.arrays import Ints, bounds_of, code_points
-from nerwin.errors import DataError, excerpt
+from nerwin.errors import excerpt
 from nerwin.io.annotated.examples import CODE_POINTS, UTF16, CharSpan, Example, Findings
+from nerwin.io.annotated.records import BadRecord
+from nerwin.io.reading import Problem
 
 _SHORT_CRLF = " with CRLF as one"
 _UNITS = (CODE_POINTS, UTF16, CODE_POINTS + _SHORT_CRLF, UTF16 + _SHORT_CRLF)
@@ -28,6 +30,9 @@ _INSIDE_WORD = re.compile(rf"[^\W{_UNSPACED_SCRIPTS}]{{2}}")
 # Offsets are reported as shifted if more spans than both of these have an edge inside a word.
 _HARMLESS_SPANS = 2
 _HARMLESS_SHARE = 0.2
+_MOST_SPANS = 0.8  # as a share
+_MAX_SLIP = 2  # characters by which a span with a quote may be off, even if the quote occurs elsewhere too
+_MAX_SEARCHES = 100  # in one text, for quotes that are farther off
 
 # For each unit, an example's spans in code points. A span is None if its offsets cannot be in that unit.
 _Conversions = dict[str, list[CharSpan | None]]
@@ -44,36 +49,98 @@ def offsets_in(unit: str, text: str) -> Ints:
     return bounds_of(widths)
 
 
-def convert_offsets(examples: Sequence[Example], usual_unit: str, findings: Findings) -> None:
-    """Rewrites every span in code points, and refuses one that matches its text in no unit.
+def convert_offsets(examples: Sequence[Example], usual_unit: str, findings: Findings) -> list[Example]:
+    """The examples with every span in code points. One with a span that cannot be placed is a bad record.
 
     The unit that places the most spans wins, first within an example and then within the file. Next comes
     the unit that best fits spans without a quote to the edges of words, and last the usual one.
     """
-    ambiguous = []
+    _make_ends_exclusive(examples, findings)
+    ambiguous = {}
     misplaced: Counter[str] = Counter()
     ragged: Counter[str] = Counter()
-    for example in examples:
+    for number, example in enumerate(examples):
         if not example.spans or not COUNTED_DIFFERENTLY.search(example.text):
-            for span in example.spans:
-                if not _matches(span, example.text):
-                    raise _mismatch_error(example, span)
             continue
         conversions = {unit: _converted_from(unit, example) for unit in _UNITS}
-        ambiguous.append((example, conversions))
+        ambiguous[number] = conversions
         for unit, spans in conversions.items():
             misplaced[unit] += spans.count(None)
             ragged[unit] += sum(raggedness(span, example.text) for span in spans if span and not span.quote)
 
     ranking = sorted(_UNITS, key=lambda unit: (misplaced[unit], ragged[unit], unit != usual_unit))
-    for example, conversions in ambiguous:
-        _apply_best_unit(example, conversions, ranking, findings)
-    _report_shifted_offsets(examples, findings)
+    kept = []
+    for number, example in enumerate(examples):
+        if number in ambiguous:
+            placed = _in_best_unit(example, ambiguous[number], ranking, findings)
+        else:
+            placed = [span if _matches(span, example.text) else None for span in example.spans]
+        with findings.record():
+            example.spans = _with_repairs(example, placed, findings)
+            kept.append(example)
+    _report_shifted_offsets(kept, findings)
+    return kept
 
 
-def _apply_best_unit(
+def _make_ends_exclusive(examples: Sequence[Example], findings: Findings) -> None:
+    """In some files `end` is a span's last character. Then most spans stop a letter short."""
+    spans = [(span, example.text) for example in examples for span in example.spans]
+    if any(span.quote is not None for span, _ in spans):
+        are_short = (
+            span.quote == text[span.start : span.end + 1] != text[span.start : span.end]
+            for span, text in spans
+        )
+        is_inclusive = sum(are_short) > len(spans) / 2
+    else:
+        splitting = sum(_is_inside_word(span.end, text) for span, text in spans)
+        is_inclusive = splitting > max(_HARMLESS_SPANS, _MOST_SPANS * len(spans))
+        if is_inclusive:
+            still_splitting = sum(
+                _edges_inside_words(span._replace(end=span.end + 1), text) for span, text in spans
+            )
+            is_inclusive = still_splitting <= (1 - _MOST_SPANS) * len(spans) / 2
+    if is_inclusive:
+        findings.layout.append("inclusive ends")
+        for example in examples:
+            example.spans = [span._replace(end=span.end + 1) for span in example.spans]
+
+
+def _with_repairs(example: Example, placed: list[CharSpan | None], findings: Findings) -> list[CharSpan]:
+    """The placed spans. One that has no place is moved to its quote, if that leaves no doubt."""
+    spans = []
+    repairs: list[Problem] = []
+    for span, own_place in zip(example.spans, placed):
+        if own_place is None:
+            own_place = _moved_to_quote(span, example.text, may_search=len(repairs) < _MAX_SEARCHES)
+            if own_place is None:
+                raise _mismatch_error(example, span)
+            message = f"{example.describe(own_place)} was moved there from {span.start}-{span.end}"
+            repairs.append(example.location.problem("moved-span", message))
+        spans.append(own_place)
+    findings.fixes["spans moved to their recorded text"] += len(repairs)
+    findings.problems += repairs
+    return spans
+
+
+def _moved_to_quote(span: CharSpan, text: str, may_search: bool) -> CharSpan | None:
+    """The span at the only occurrence of its quote nearby, or else in the whole text."""
+    quote = (span.quote or "").strip()
+    if not quote:
+        return None
+    ranges = [(max(span.start - _MAX_SLIP, 0), max(span.end + _MAX_SLIP, 0))]
+    if may_search:
+        ranges.append((0, len(text)))
+    for low, high in ranges:
+        start = text.find(quote, low, high)
+        if start >= 0 and text.find(quote, start + 1, high) < 0:
+            moved = CharSpan(start, start + len(quote), span.label, quote)
+            return None if _edges_inside_words(moved, text) else moved
+    return None
+
+
+def _in_best_unit(
     example: Example, conversions: _Conversions, ranking: list[str], findings: Findings
-) -> None:
+) -> list[CharSpan | None]:
     """`ranking` is the order of units that the whole file suggests. It breaks ties."""
     faults = {unit: _faults(spans, example.text) for unit, spans in conversions.items()}
     units = sorted(ranking, key=lambda unit: (faults[unit], unit != example.unit))
@@ -87,12 +154,8 @@ def _apply_best_unit(
         findings.problems.append(example.location.problem("unverified-offsets", message))
 
     # Each span takes the first unit that works, as imported and hand-drawn spans may differ within one task.
-    for number, span in enumerate(example.spans):
-        candidates = (conversions[unit][number] for unit in units)
-        converted = next(filter(None, candidates), None)
-        if converted is None:
-            raise _mismatch_error(example, span)
-        example.spans[number] = converted
+    candidates_by_span = zip(*(conversions[unit] for unit in units))
+    return [next(filter(None, candidates), None) for candidates in candidates_by_span]
 
 
 def _faults(spans: list[CharSpan | None], text: str) -> tuple[int, int]:
@@ -131,7 +194,7 @@ def _without_spaces(quote: str) -> str:
     return "".join(quote.replace("\\n", "").split())
 
 
-def _mismatch_error(example: Example, span: CharSpan) -> DataError:
+def _mismatch_error(example: Example, span: CharSpan) -> BadRecord:
     text = example.text
     name = f"the {span.label or 'unlabelled'} span at {excerpt(span.start)}-{excerpt(span.end)}"
     if span.fits(text):
@@ -155,7 +218,11 @@ def _report_shifted_offsets(examples: Sequence[Example], findings: Findings) -> 
 
 
 def _edges_inside_words(span: CharSpan, text: str) -> int:
-    return sum(1 for edge in (span.start, span.end) if edge > 0 and _INSIDE_WORD.match(text, edge - 1))
+    return _is_inside_word(span.start, text) + _is_inside_word(span.end, text)
+
+
+def _is_inside_word(edge: int, text: str) -> bool:
+    return 0 < edge < len(text) and bool(_INSIDE_WORD.match(text, edge - 1))
 
 
 def raggedness(span: CharSpan, text: str) -> int:

@@ -1,102 +1,127 @@
-"""Reads one span-annotated file into a corpus, after finding which tool wrote it."""
+"""Makes a corpus of what a format's reader gives: texts with spans, or tokens with tags."""
 
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
-from nerwin.errors import DataError, excerpt
+import numpy as np
+
+from nerwin.data.layout_options import LayoutOptions
+from nerwin.data.tokens import Tokens, Vocab
+from nerwin.errors import DataError, place
 from nerwin.io.annotated.alignment import align, clean_spans
-from nerwin.io.annotated.examples import CODE_POINTS, UTF16, Example, Findings
-from nerwin.io.annotated.label_studio import is_json_min_row, is_task, read_label_studio
+from nerwin.io.annotated.examples import CODE_POINTS, UTF16, Example, Findings, TaggedSentence
 from nerwin.io.annotated.offsets import convert_offsets
-from nerwin.io.annotated.prodigy import has_prodigy_answer, is_prodigy, read_prodigy
-from nerwin.io.annotated.records import Json, JsonRecord, read_records
-from nerwin.io.annotated.span_lists import has_span_list, is_doccano, is_span_list, read_span_lists
-from nerwin.io.reading import Reading
+from nerwin.io.columns.layout import count
+from nerwin.io.formats import Format
+from nerwin.io.reading import Problem, Reading, refuse_if_misread
+from nerwin.io.tagged import TagColumn, TaggedFile, add_gold_tags, note_odd_tokens, note_unused_layer
 from nerwin.tokenize.rules import TokenizerRules
 from nerwin.tokenize.tokenizer import Tokenizer
 
 logger = logging.getLogger(__name__)
 
-# Each kind's reader, and the unit of its offsets when nothing in the file shows it.
-_READERS = {
-    "label-studio": (read_label_studio, CODE_POINTS),
-    "doccano": (read_span_lists, UTF16),
-    "prodigy": (read_prodigy, CODE_POINTS),
-    "jsonl": (read_span_lists, CODE_POINTS),
-}
 
-
-def read_annotated(
-    path: str, encoding: str = "utf-8", kind: str | None = None, tokenizer: Tokenizer | None = None
+def corpus_of(
+    items: Sequence[Example | TaggedSentence],
+    findings: Findings,
+    path: str,
+    entry: Format,
+    options: LayoutOptions,
+    tokenizer: Tokenizer | None,
+    strict: bool,
 ) -> Reading:
-    records = list(read_records(path, encoding))
-    if not records:
-        raise DataError(f"{path}: holds no records")
-    if kind is None or kind == "jsonl":  # users call every tool's JSON Lines by that name
-        kind = _find_kind(records)
-    read_examples, usual_unit = _READERS[kind]
-    findings = Findings()
-    examples = list(read_examples(records, findings))
-    del records  # frees their memory before tokenizing
-    if not examples:
+    if not items and findings.bad_records:
+        _leave_out_bad_records(0, findings)
+    if not items:
+        skipped = f" ({_listed(findings.losses)})" if findings.losses.total() else ""
         raise DataError(
-            f"{path}: read as {kind}, it has no annotated task ({_listed(findings.losses)}); "
-            "predictions do not count"
+            f"{path}: read as {entry.name}, it has no annotated task{skipped}; predictions do not count"
         )
-
-    convert_offsets(examples, usual_unit, findings)
-    for example in examples:
-        clean_spans(example, findings)
-    if tokenizer is None:
-        tokenizer = Tokenizer(TokenizerRules())
-    corpus = align(examples, tokenizer, findings)
-
+    sentences = [item for item in items if isinstance(item, TaggedSentence)]
+    if sentences:
+        reading = _from_tags(sentences, findings, path, entry, options, strict)
+    else:
+        examples = [item for item in items if isinstance(item, Example)]
+        reading = _from_spans(examples, findings, path, entry, tokenizer or Tokenizer(TokenizerRules()))
     if findings.losses.total():
         logger.warning(f"{path}: {_listed(findings.losses)}")
-    problems = sorted(findings.problems, key=lambda problem: problem.line)
-    return Reading(corpus, [f"{path}: {_summary(kind, examples, findings)}"], problems)
+    return reading._replace(problems=sorted(reading.problems, key=_place))
 
 
-def _find_kind(records: Sequence[JsonRecord]) -> str:
-    """The first record that is typical of a tool decides. One with no entity may look like any tool's."""
-    for record in records:
-        tool = _tool_of(record.fields)
-        if tool is not None:
-            return tool
-    if any(has_span_list(record.fields) for record in records):
-        return "jsonl"
-    location, fields = records[0]
-    raise location.error(
-        f"found no spans among the fields {excerpt(list(fields))}; expected an export of Label Studio, "
-        "doccano or Prodigy, or records with 'text' and 'entities'"
-    )
+def _from_spans(
+    examples: list[Example], findings: Findings, path: str, entry: Format, tokenizer: Tokenizer
+) -> Reading:
+    examples = convert_offsets(examples, UTF16 if entry.utf16 else CODE_POINTS, findings)
+    if findings.bad_records:
+        _leave_out_bad_records(len(examples), findings)
+    for example in examples:
+        clean_spans(example, findings)
+    corpus = align(examples, tokenizer, findings)
 
-
-def _tool_of(fields: Json) -> str | None:
-    """`tag` and the tools pass each other's fields through, so next to `entities` only annotations count."""
-    is_tagged = is_span_list(fields.get("entities"))
-    if has_prodigy_answer(fields):
-        return "prodigy"
-    if is_doccano(fields):
-        return "doccano"
-    if is_task(fields) and (not is_tagged or fields.get("annotations")):
-        return "label-studio"
-    if is_prodigy(fields) and (not is_tagged or fields.get("spans")):
-        return "prodigy"
-    if is_json_min_row(fields):
-        return "label-studio"
-    return None
-
-
-def _summary(kind: str, examples: Sequence[Example], findings: Findings) -> str:
     without_entity = sum(not example.spans for example in examples)
     size = f"{len(examples):,} texts ({without_entity:,} with no entity)"
-    summary = ", ".join([kind, *findings.layout, size])
+    summary = ", ".join([entry.name, *findings.layout, size])
     if findings.fixes.total():
         summary += f"; {_listed(findings.fixes)}"
-    return summary
+    return Reading(corpus, [f"{path}: {summary}"], findings.problems)
+
+
+def _leave_out_bad_records(good_count: int, findings: Findings) -> None:
+    """Reports the bad records, or refuses the file if they are too many."""
+    bad = sorted(findings.bad_records, key=_place)
+    first = bad[0]
+    refuse_if_misread(first, len(bad), good_count + len(bad), "records")
+    left_out = f"{count(len(bad), 'bad record')} left out"
+    logger.warning(f"{place(first.file, first.line)}: {left_out}, the first here: {first.message}")
+    findings.fixes["bad records left out"] = len(bad)
+    findings.problems += [one._replace(message=f"{one.message}; the record is left out") for one in bad]
+
+
+def _from_tags(
+    sentences: list[TaggedSentence],
+    findings: Findings,
+    path: str,
+    entry: Format,
+    options: LayoutOptions,
+    strict: bool,
+) -> Reading:
+    tokens = Tokens.of_sentences([sentence.words for sentence in sentences], Vocab())
+    tokens.document_bounds = np.flatnonzero([*_open_documents(sentences), True])
+    lines = np.fromiter(chain.from_iterable(map(_lines, sentences)), np.int32, len(tokens))
+    file = TaggedFile(path, tokens, lines, problems=findings.problems)
+    if findings.fixes.total():
+        file.notes.append(_listed(findings.fixes))
+    for name, tags in findings.unused_layers.items():
+        note_unused_layer(file, _tag_column(tags), name)
+    column = _tag_column(list(chain.from_iterable(sentence.tags for sentence in sentences)))
+    add_gold_tags(file, column, options, {}, findings.bad_records, findings.may_lack_breaks)
+    note_odd_tokens(file)
+    tagging = file.taggings[0]
+    spans = tagging.strict_spans() if strict else tagging.spans
+    summary = file.describe(", ".join([entry.name, *findings.layout]))
+    return Reading(file.corpus(spans), [summary], file.problems)
+
+
+def _open_documents(sentences: Sequence[TaggedSentence]) -> list[bool]:
+    """Which sentences start a document."""
+    documents = [sentence.document for sentence in sentences]
+    return [own is None or own != previous for previous, own in zip([None, *documents], documents)]
+
+
+def _lines(sentence: TaggedSentence) -> Sequence[int]:
+    return sentence.lines or [sentence.location.line] * len(sentence.words)
+
+
+def _tag_column(tags: list[str]) -> TagColumn:
+    vocab = Vocab(["O"])
+    return TagColumn(vocab.number(tags), vocab.words)
+
+
+def _place(problem: Problem) -> tuple[str, int]:
+    return problem.file, problem.line
 
 
 def _listed(counts: Counter[str]) -> str:
-    return ", ".join(f"{what}: {count:,}" for what, count in counts.items() if count)
+    return ", ".join(f"{what}: {number:,}" for what, number in counts.items() if number)

@@ -1,20 +1,23 @@
-"""Reads the objects of a JSON array or of JSON Lines, each with its place in the file."""
+"""A record of a corpus file: its fields, and its place in the file."""
 
-import json
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from nerwin.errors import DataError, excerpt, place
-from nerwin.io.input_files import count_line_ends, read_chunks
 from nerwin.io.reading import Problem
 
 Json = Mapping[str, Any]
 
-MAX_CHARACTERS = 1 << 30
-_SHOWN_CHARACTERS = 20  # of invalid JSON
-_SEPARATORS = re.compile(r"[\s,\ufeff]*")  # concatenated files have a byte-order mark between records
-_decode = json.JSONDecoder().raw_decode
+
+class BadRecord(DataError):
+    """A record that cannot be read. The rest of its file may still be."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"{place(self.problem.file, self.problem.line)}: {self.problem.message}"
 
 
 class Location(NamedTuple):
@@ -24,8 +27,8 @@ class Location(NamedTuple):
     line: int
     task: str = ""  # a prefix for messages, such as "task 7: "
 
-    def error(self, message: str) -> DataError:
-        return DataError(f"{place(self.file, self.line)}: {self.task}{message}")
+    def error(self, message: str) -> BadRecord:
+        return BadRecord(self.problem("bad-record", message))
 
     def problem(self, kind: str, message: str) -> Problem:
         return Problem(kind, self.file, self.line, self.task + message)
@@ -36,57 +39,24 @@ class JsonRecord(NamedTuple):
     fields: Json
 
 
-def read_records(path: str, encoding: str) -> Iterator[JsonRecord]:
-    text = _read_text(path, encoding)
-    position = 0
-    line = 1
-    counted = 0  # `line` is the line of this position
-    is_in_array = False
-    while True:
-        separators = _SEPARATORS.match(text, position)
-        assert separators
-        position = separators.end()
-        line += count_line_ends(text[counted:position])
-        counted = position
-        location = Location(path, line)
-        if position == len(text):
-            break
-        if text[position] == ("]" if is_in_array else "["):
-            is_in_array = not is_in_array
-            position += 1
-        else:
-            fields, position = _read_object(text, position, location)
-            yield JsonRecord(location, fields)
-    if is_in_array:
-        raise location.error("ends before its closing ']'; was it cut short?")
+class Pair(dict[str, Any]):
+    """The fields of a record that was written as a text and its annotations, as spaCy's examples are."""
 
 
-def _read_text(path: str, encoding: str) -> str:
-    chunks = []
-    size = 0
-    for chunk in read_chunks(path, encoding):
-        chunks.append(chunk)
-        size += len(chunk)
-        if size > MAX_CHARACTERS:
-            raise DataError(f"{path}: has over {MAX_CHARACTERS:,} characters; export it in parts")
-    return "".join(chunks)
-
-
-def _read_object(text: str, start: int, location: Location) -> tuple[Json, int]:
-    """The object that starts at `start`, and where it ends."""
-    try:
-        fields, end = _decode(text, start)
-    except json.JSONDecodeError as error:
-        # A record that lacks its end is noticed only on the next line, so trailing line ends do not count.
-        line = location.line + count_line_ends(text[start : error.pos].rstrip())
-        cause = error.msg.removesuffix(" at")
-        shown = excerpt(text[error.pos : error.pos + _SHOWN_CHARACTERS])
-        raise Location(location.file, line).error(f"not valid JSON: {cause} at {shown}") from None
-    except (RecursionError, ValueError):
-        raise location.error("the JSON is nested too deeply, or has too long a number") from None
-    if not isinstance(fields, dict):
-        raise location.error(f"expected a JSON object with a text and its spans, not {excerpt(fields)}")
-    return fields, end
+def record_of(value: Any, location: Location) -> JsonRecord:
+    """The record that an object or a pair stands for. A pair is a text and spans, or tokens and tags."""
+    match value:
+        case dict():
+            return JsonRecord(location, value)
+        case [str(text), dict(annotations)]:
+            return JsonRecord(location, Pair(annotations, text=text))
+        case [str(text), [str(), *_] as tags]:
+            return JsonRecord(location, {"tokens": text, "tags": tags})
+        case [str(text), [*spans]]:
+            return JsonRecord(location, Pair(text=text, entities=spans))
+        case [[*tokens], [*tags]]:
+            return JsonRecord(location, {"tokens": tokens, "tags": tags})
+    raise location.error(f"expected a JSON object or a pair with a text and its spans, not {excerpt(value)}")
 
 
 def objects(value: Any, name: str, location: Location) -> list[Json]:
@@ -96,3 +66,19 @@ def objects(value: Any, name: str, location: Location) -> list[Json]:
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
         raise location.error(f"{name!r} should be a list of objects, not {excerpt(value)}")
     return value
+
+
+def first_item(value: Any) -> Any:
+    """The first item, if the value is a list that has one. Otherwise None."""
+    return value[0] if isinstance(value, list | tuple) and value else None
+
+
+def flattened(fields: Json, depth: int = 4) -> Json:
+    """The fields, and those of the objects among them under names such as `doc.text`."""
+    if not depth or not any(isinstance(value, dict) for value in fields.values()):
+        return fields
+    flat = dict(fields)
+    for key, value in fields.items():
+        if isinstance(value, dict):
+            flat.update({f"{key}.{name}": inner for name, inner in flattened(value, depth - 1).items()})
+    return flat

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from nerwin.errors import excerpt
-from nerwin.io.annotated.examples import CharSpan
+from nerwin.io.annotated.examples import HINTS, CharSpan
 from nerwin.io.annotated.offsets import raggedness
 from nerwin.io.annotated.records import Json, Location
 
@@ -31,7 +31,7 @@ def find_text_key(records: Sequence[AnnotatedRecord], likely: Sequence[str]) -> 
     sizes: Counter[str] = Counter()
     for _, fields, spans in records:
         for key, text in fields.items():
-            if isinstance(text, str):
+            if isinstance(text, str) and not str(key).startswith(f"{HINTS}."):
                 sizes[key] += len(text)
                 for start, end, _, quote in spans[:_SAMPLED_SPANS]:
                     if quote:
@@ -86,5 +86,5 @@ def _refuse_if_spans_differ(records: Sequence[AnnotatedRecord], key: str, other_
         if any(text[start:end] != other_text[start:end] for start, end, _, _ in record.spans):
             raise record.location.error(
                 f"cannot tell whether the spans are in the field {excerpt(key)} or {excerpt(other_key)}; "
-                "rename the right one to 'text'"
+                f"say which with --fields or data.layout.fields, as in text={key}"
             )

@@ -17,6 +17,10 @@ _WORDS_PER_PART_OF_SPEECH = 4  # a column of words has at least so many times mo
 _MIN_PARTS_OF_SPEECH = 3
 
 
+class NoTagsError(DataError):
+    """No column looks like tags, so the file may be in quite another format."""
+
+
 class _IdColumns(NamedTuple):
     document: Profile | None
     sentence: Profile | None
@@ -53,6 +57,7 @@ class ColumnChooser:
         seen_tags = set(named_tags(self.options))
         for column in tags:
             seen_tags.update(column.counts)
+        unused = [column for column in candidates if column not in (token, *tags)]
 
         return Layout(
             separator=sample.separator,
@@ -62,7 +67,8 @@ class ColumnChooser:
             max_width=sample.max_width,
             token=token.number,
             tags=tuple(column.number for column in tags),
-            other_tags=tuple(column.number for column in candidates if column not in (token, *tags)),
+            other_tags=tuple(column.number for column in unused),
+            unused_layers=tuple(column.number for column in unused if not column.holds_phrases),
             sentence=ids.sentence.number if ids.sentence else None,
             first_index=ids.first_index,
             document=ids.document.number if ids.document else None,
@@ -85,13 +91,16 @@ class ColumnChooser:
         return place(self.path, int(self.sample.grid.lines[row]))
 
     def _refuse(self, fault: str, flag: str, candidates: list[Profile] | None = None) -> NoReturn:
+        raise DataError(self._question(fault, flag, candidates))
+
+    def _question(self, fault: str, flag: str, candidates: list[Profile] | None = None) -> str:
         """Shows the columns, and asks the user to decide with this flag."""
         noun = "candidates" if candidates else "columns"
         columns = candidates or self.columns
         shown = ", ".join(map(str, columns[:_MAX_SHOWN_COLUMNS]))
         key = flag.removeprefix("--").replace("-", "_")
         line = int(self.sample.grid.lines[self.sample.rows[0]])
-        raise DataError(
+        return (
             f"{place(self.path, line)}: {fault}; the {noun} are {shown}; "
             f"say which with {flag} or data.layout.{key}"
         )
@@ -179,7 +188,7 @@ class ColumnChooser:
             raise DataError(f"{self._place()}: is CoNLL-U without a column of tags such as O and B-PER")
         if len(self.columns) > 1 and all(cell.isdecimal() for cell in last.counts):
             self._refuse("found no tags but numbers, which need names such as O,B-PER,I-PER", "--tag-names")
-        self._refuse("found no column of tags such as O and B-PER", "--tag-column")
+        raise NoTagsError(self._question("found no column of tags such as O and B-PER", "--tag-column"))
 
     # Tokens
 
@@ -212,7 +221,7 @@ class ColumnChooser:
             words = [column for column in others if column.holds_words and not column.holds_sentences]
             if words:
                 self._refuse(fault, "--token-column", words)
-            raise DataError(f"{self._place()}: {fault}; a column file has each token on a row of its own")
+            raise NoTagsError(f"{self._place()}: {fault}; a column file has each token on a row of its own")
 
     # Ids of sentences and documents
 

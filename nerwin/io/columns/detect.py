@@ -18,8 +18,6 @@ from nerwin.io.input_files import read_chunks
 _SEPARATORS_BY_PREFERENCE = ("\t", ";", ",", " ")
 _ROW = re.compile(r"^[ \t]*+[^#\s].*+\n", re.MULTILINE)  # neither blank nor a comment
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:')
-_BRAT_ENTITY = re.compile(r"^T\d+\t\S+ \d+ \d+(;\d+ \d+)*\t", re.MULTILINE)
-_BRAT_SEARCH_CHARACTERS = 10_000
 # A separator is worth trying if it occurs once for every four rows, or this often in all.
 _ROWS_PER_SEPARATOR = 4
 _ENOUGH_SEPARATORS = 100
@@ -40,7 +38,7 @@ def find_layout(
 ) -> tuple[Layout | None, Iterator[str]]:
     """The layout, or None if the file has no tokens; and all of the chunks again."""
     head, sample_end = _read_head(chunks, path)
-    _refuse_other_formats(head, path)
+    _refuse_json(head, path)
     text = head[:sample_end].removesuffix("\n") + "\n"
     whole_lines = head[: head.rfind("\n") + 1]
     sample = _best_sample(text, whole_lines, options)
@@ -69,15 +67,10 @@ def _read_head(chunks: Iterator[str], path: str) -> tuple[str, int]:
     return head, len(head)
 
 
-def _refuse_other_formats(head: str, path: str) -> None:
+def _refuse_json(head: str, path: str) -> None:
     if _JSON_START.match(head):
         raise DataError(
             f"{path}: is JSON, not columns; name it .json or .jsonl, or give its kind with --from"
-        )
-    if _BRAT_ENTITY.search(head, 0, _BRAT_SEARCH_CHARACTERS):
-        raise DataError(
-            f"{path}: holds BRAT's standoff annotations, which cannot be read; convert them to columns, "
-            "or to JSONL with 'text' and 'entities'"
         )
 
 

@@ -96,6 +96,34 @@ class Grid:
             lines[1:] += np.searchsorted(breaks_in_cells, self.row_ends[:-1])
         return lines
 
+    @property
+    def row_starts(self) -> Ints:
+        return np.append(0, self.row_ends[:-1] + 1)
+
+    def add_space_cells(self, rows: Ints) -> None:
+        """In space-separated text, makes a cell of the space that starts each of these rows."""
+        if not len(rows):
+            return
+        spaces = self.row_starts[rows]
+        self.starts = np.insert(self.starts, self.bounds[rows], spaces)
+        self.ends = np.insert(self.ends, self.bounds[rows], spaces + 1)
+        self._set_widths(rows, self.widths[rows] + 1)
+
+    def join_last_cells(self, rows: Ints, column: int) -> None:
+        """In space-separated text, makes one cell of those from `column` to the end of each of these rows."""
+        if not len(rows):
+            return
+        first_cells = self.bounds[rows] + column
+        end_cells = self.bounds[rows + 1]
+        self.starts = np.delete(self.starts, ranges(first_cells + 1, end_cells))
+        self.ends = np.delete(self.ends, ranges(first_cells, end_cells - 1))
+        self._set_widths(rows, column + 1)
+
+    def _set_widths(self, rows: Ints, widths: Ints | int) -> None:
+        self.widths[rows] = widths
+        self.filled = self.widths  # spaces leave no cell empty
+        self.bounds = bounds_of(self.widths)
+
     def sizes(self, rows: Ints, column: int) -> Ints:
         """The length of each cell in bytes."""
         cells = self.bounds[rows] + column

@@ -69,6 +69,7 @@ class Layout:
     token: int
     tags: tuple[int, ...]  # none in an unlabelled file; two for gold tags beside predicted ones
     other_tags: tuple[int, ...] = ()  # columns of tags that are not used
+    unused_layers: tuple[int, ...] = ()  # those of `other_tags` that may hold entities
     sentence: int | None = None
     first_index: str | None = None  # set if `sentence` numbers the tokens: the number of each first token
     document: int | None = None
@@ -96,7 +97,8 @@ def _column_numbers(columns: tuple[int, ...]) -> str:
     return " and ".join(str(column + 1) for column in columns)
 
 
-def count(number: int, noun: str) -> str:
+def count(number: int, noun: str, plural: str = "") -> str:
     """`1 token`, `1,200 tokens`"""
-    ending = "" if number == 1 else "s"
-    return f"{number:,} {noun}{ending}"
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"

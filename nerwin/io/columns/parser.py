@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +12,9 @@ from nerwin.data.tokens import Vocab
 from nerwin.errors import DataError, excerpt, place
 from nerwin.io.columns.grid import Grid, grids
 from nerwin.io.columns.layout import Layout, count
-from nerwin.io.columns.tags import OUTSIDE_TAGS, has_prefix, is_plainly_tag
+from nerwin.io.columns.tags import OUTSIDE_TAGS, has_prefix, is_plainly_tag, type_of
 from nerwin.io.input_files import UNDECODABLE
-from nerwin.io.reading import MOST_SENTENCE_TOKENS, SENTENCE_TOO_LONG, Problem
+from nerwin.io.reading import MOST_SENTENCE_TOKENS, Problem, sentence_too_long
 
 DOCUMENT_START = re.compile(b"-DOCSTART-")
 SENTENCE_END = "-X-"  # in the first column, conlleval's other way to end a sentence
@@ -82,7 +82,7 @@ class TokenRows(NamedTuple):
     words: bytes  # packed
     opens_sentence: Bools  # (tokens,)
     opens_document: Bools  # (tokens,)
-    is_damaged: Bools  # (tokens,) the row holds `UNDECODABLE`, so its word means nothing
+    is_damaged: Bools  # (tokens,) the row holds `UNDECODABLE` or is in `bad_lines`; its word means nothing
 
     @property
     def lines(self) -> Ints:
@@ -90,15 +90,21 @@ class TokenRows(NamedTuple):
 
 
 class Parser:
-    """Parses one file, a grid at a time, and counts the rows that it leaves out."""
+    """Parses one file, a grid at a time, and counts the rows that it leaves out.
 
-    def __init__(self, path: str, layout: Layout) -> None:
+    A bad row is an error, unless `is_lenient`. Then it stays a token, for the caller to remove.
+    """
+
+    def __init__(self, path: str, layout: Layout, is_lenient: bool = False) -> None:
         self.path = path
         self.layout = layout
+        self.is_lenient = is_lenient
+        self.bad_lines: dict[int, str] = {}  # the fault of each
         self.comments = 0
         self.non_words = 0
         self.problems: list[Problem] = []
         self._tags_are_bare = not any(map(has_prefix, layout.seen_tags))
+        self._seen_types = set(map(type_of, layout.seen_tags))
 
         # What carries over from one grid to the next.
         self._pending_break = _DOCUMENT_BREAK  # the strongest kind of row since the last token
@@ -109,20 +115,49 @@ class Parser:
 
     def parse(self, chunks: Iterable[str]) -> Iterator[TokenRows]:
         for grid in grids(chunks, self.layout.separator, self.layout.quoted, self.path):
+            if self.layout.separator == " ":
+                self._mend_spaces(grid)
             kinds = self._row_kinds(grid)
             rows = np.flatnonzero(kinds == _TOKEN)
             breaks = self._breaks_before(rows, kinds)
             if not len(rows):
                 continue
             is_damaged = np.isin(rows, grid.rows_matching(_UNDECODABLE))
-            self._check_widths(grid, rows, is_damaged)
+            is_damaged |= self._have_wrong_width(grid, rows, is_damaged)
             words = self._words(grid, rows, is_damaged)
             opens_sentence, opens_document = self._openings(grid, rows, breaks, is_damaged)
-            self._check_sentence_lengths(grid.lines[rows], opens_sentence)
+            if not self.is_lenient:  # otherwise the caller may yet split the sentences
+                self._check_sentence_lengths(grid.lines[rows], opens_sentence)
             yield TokenRows(grid, rows, words, opens_sentence, opens_document, is_damaged)
 
-    def refuse(self, grid: Grid, row: int, fault: str) -> NoReturn:
-        raise DataError(f"{place(self.path, int(grid.lines[row]))}: {excerpt(grid.text(row))}: {fault}")
+    def reject(self, grid: Grid, row: int, fault: str) -> None:
+        line = int(grid.lines[row])
+        message = f"{excerpt(grid.text(row))}: {fault}"
+        if not self.is_lenient:
+            raise DataError(f"{place(self.path, line)}: {message}")
+        self.bad_lines[line] = message
+
+    def _mend_spaces(self, grid: Grid) -> None:
+        """Restores the spaces that are not separators: a token that is one, and those in a type's name."""
+        layout = self.layout
+        if layout.tags != (layout.width - 1,):
+            return
+        tag_column = layout.tags[0]
+        if layout.token == 0 and layout.width > 1:
+            short = np.flatnonzero(grid.widths == layout.width - 1)
+            indented = short[grid.data[grid.row_starts[short]] == ord(" ")]
+            has_tag = [self._is_tag("", cell) for cell in grid.column(indented, tag_column - 1)]
+            grid.add_space_cells(indented[np.array(has_tag, bool)])
+        wide = np.flatnonzero(grid.widths > layout.max_width)
+        has_name = [self._has_type_with_spaces(grid.row(row)[tag_column:]) for row in wide.tolist()]
+        grid.join_last_cells(wide[np.array(has_name, bool)], tag_column)
+
+    def _has_type_with_spaces(self, cells: list[str]) -> bool:
+        """`B-Job Title` is one tag. `B-PER NNP` is not, if other rows have the type PER."""
+        first, *rest = cells
+        if first == "O" or not is_plainly_tag(first) or any(map(is_plainly_tag, rest)):
+            return False
+        return type_of(first) not in self._seen_types
 
     def _row_kinds(self, grid: Grid) -> Ints:
         """(rows,) the kind of each row. Later rules override earlier ones."""
@@ -181,7 +216,7 @@ class Parser:
         if in_sentence:
             if text.startswith("# ") and not is_plainly_tag(words[-1]):
                 return _COMMENT
-            return _TOKEN  # and so refused, like any other damaged row
+            return _TOKEN  # and so rejected, like any other damaged row
         if re.match(r"#\w", text) and len(words) <= self.layout.width:
             message = f"{excerpt(text)} was read as a comment; if it is a token, give it a tag"
             self.problems.append(Problem("comment-or-token", self.path, int(grid.lines[row]), message))
@@ -198,31 +233,30 @@ class Parser:
     def _have_right_width(self, grid: Grid, rows: Ints) -> Bools:
         return (grid.widths[rows] >= self.layout.width) & (grid.filled[rows] <= self.layout.max_width)
 
-    def _check_widths(self, grid: Grid, rows: Ints, is_damaged: Bools) -> None:
-        wrong = rows[~self._have_right_width(grid, rows) & ~is_damaged]
-        if not len(wrong):
-            return
-        row = wrong[0]
-        width = int(grid.widths[row])
-        is_first_token = row == rows[0] and grid.lines[0] == 1
-        if is_first_token:
-            advice = "fix the line, or skip titles with --skip-lines"
-        elif width > self.layout.width and self.layout.separator != "\t":
-            advice = "a token that holds the separator needs quotes or a tab-separated file"
-        else:
-            advice = "fix the line"
-        self.refuse(
-            grid, row, f"has {count(width, 'column')} where others have {self.layout.width}; {advice}"
-        )
+    def _have_wrong_width(self, grid: Grid, rows: Ints, is_damaged: Bools) -> Bools:
+        """Rejects the rows with too few or too many columns, unless they are damaged anyway."""
+        is_wrong = ~self._have_right_width(grid, rows) & ~is_damaged
+        for row in rows[is_wrong].tolist():
+            width = int(grid.widths[row])
+            is_first_token = row == rows[0] and grid.lines[0] == 1
+            if is_first_token:
+                advice = "fix the line, or skip titles with --skip-lines"
+            elif width > self.layout.width and self.layout.separator != "\t":
+                advice = "a token that holds the separator needs quotes or a tab-separated file"
+            else:
+                advice = "fix the line"
+            fault = f"has {count(width, 'column')} where others have {self.layout.width}; {advice}"
+            self.reject(grid, row, fault)
+        return is_wrong
 
     def _words(self, grid: Grid, rows: Ints, is_damaged: Bools) -> bytes:
         """The tokens, packed. A damaged row may have lost its separators, so its first cell stands in."""
         columns = np.where(is_damaged, 0, self.layout.token)
         words = grid.pack(grid.bounds[rows] + columns)
-        line_break = words.find(b"\n")
-        if line_break >= 0:
-            tokens_before = words.count(b"\0", 0, line_break)
-            self.refuse(grid, rows[tokens_before], "the token holds a line break; remove it")
+        if b"\n" in words:
+            for row, word in zip(rows.tolist(), words.split(b"\0")):
+                if b"\n" in word:
+                    self.reject(grid, row, "the token holds a line break; remove it")
         if self.layout.decoration:
             words = self.layout.decoration.strip(words)
         return words.replace(b"\t", b" ")
@@ -280,9 +314,6 @@ class Parser:
         first_lines = np.append(self._sentence_line, lines[starts])
         lengths = np.diff(starts, prepend=-self._sentence_length, append=len(lines))
         if lengths.max() > MOST_SENTENCE_TOKENS:
-            line = int(first_lines[lengths.argmax()])
-            raise DataError(
-                f"{place(self.path, line)}: {SENTENCE_TOO_LONG}; put a blank line after each sentence"
-            )
+            raise sentence_too_long(self.path, int(first_lines[lengths.argmax()]))
         self._sentence_line = int(first_lines[-1])
         self._sentence_length = int(lengths[-1])

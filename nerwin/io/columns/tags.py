@@ -107,21 +107,25 @@ class TagSet(NamedTuple):
     prefixes: set[str]  # the letters in use, such as B and I; none if the tags are bare types
     mistyped: list[int]  # the tags that are a typo for O
     outside: str | None  # what the file writes in place of O
+    faults: dict[int, str]  # why each stray tag cannot be read; its label is O
 
 
 def read_tags(
-    tags: Sequence[str], counts: Ints, options: LayoutOptions, place_of: Callable[[int], str]
+    tags: Sequence[str],
+    counts: Ints,
+    options: LayoutOptions,
+    place_of: Callable[[int], str],
+    is_lenient: bool = False,
 ) -> TagSet:
     """Reads a file's distinct tags in the one style that most of its tokens have.
 
     `counts` has the number of tokens for each tag. `place_of` gives the first use of a tag, for messages.
+    A tag that cannot be read is an error, unless `is_lenient` and most of the entities' tags can be.
     """
     names = named_tags(options)
     tags = [names.get(tag, tag).strip() for tag in tags]
     totals: Counter[str] = Counter()
-    for index, (tag, count) in enumerate(zip(tags, counts.tolist())):
-        if has_attributes(tag):
-            raise DataError(f"{place_of(index)}: {attributes_fault(tag)}")
+    for tag, count in zip(tags, counts.tolist()):
         totals[tag] += count
 
     outside = _find_outside(totals)
@@ -133,12 +137,18 @@ def read_tags(
     style = _style_for_scheme(options.scheme, entity_counts)
     prefixes = {}
     type_names = {}
+    faults = {}
     for index, tag in entity_tags.items():
         match = style.fullmatch(tag) if is_type_name(tag) else None
-        if not match or _STACKED.search(tag):
-            raise DataError(f"{place_of(index)}: {_fault(tag, style)}")
-        prefixes[index] = match["prefix"].upper()
-        type_names[index] = match["type"] or UNTYPED
+        if not match or _STACKED.search(tag) or has_attributes(tag):
+            faults[index] = _fault(tag, style)
+        else:
+            prefixes[index] = match["prefix"].upper()
+            type_names[index] = match["type"] or UNTYPED
+    are_stray = counts[list(faults)].sum() < sum(entity_counts.values()) / 2
+    if faults and not (is_lenient and are_stray):
+        first = min(faults)
+        raise DataError(f"{place_of(first)}: {faults[first]}")
     covers_every_token = sum(entity_counts.values()) == totals.total()
     if style is _BARE and options.scheme is None and covers_every_token:
         _check_types_without_outside(totals, lambda tag: place_of(tags.index(tag)))
@@ -150,7 +160,7 @@ def read_tags(
         role = _ROLE_OF_PREFIX.get(prefixes[index], INSIDE)
         labels[index] = LabelSet.label(type_ids[name], role)
     mistyped = [index for index, tag in enumerate(tags) if tag in _MISTYPED_OUTSIDE_TAGS]
-    return TagSet(labels, types, set(prefixes.values()) - {""}, mistyped, outside)
+    return TagSet(labels, types, set(prefixes.values()) - {""}, mistyped, outside, faults)
 
 
 def _find_outside(counts: Counter[str]) -> str | None:
@@ -277,12 +287,14 @@ def _check_types_without_outside(counts: Counter[str], place_of: Callable[[str],
 def attributes_fault(cell: str) -> str:
     return (
         f"{excerpt(cell)} holds attributes, as CoNLL-U's MISC column does; tags among attributes "
-        "cannot be read, so put them in a column of their own"
+        "are read only from the tenth column of CoNLL-U, as in NE=B-PER"
     )
 
 
 def _fault(tag: str, style: _Style) -> str:
     """Why the tag cannot be read in the file's style."""
+    if has_attributes(tag):
+        return attributes_fault(tag)
     if tag.removesuffix(".0").isdecimal():
         return f"the tag {excerpt(tag)} is a number; name each number with --tag-names, as in O,B-PER,I-PER"
     if _STACKED.search(tag):

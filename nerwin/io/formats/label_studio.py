@@ -1,8 +1,8 @@
-"""Reads Label Studio's JSON and JSON-MIN exports. Their `predictions` and `drafts` are ignored."""
+"""Reads Label Studio's JSON, JSON-MIN, CSV and TSV exports. Their `predictions` and `drafts` are ignored."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -14,10 +14,12 @@ from nerwin.io.annotated.examples import (
     Findings,
     note_unused_annotations,
     read_example,
-    read_spans,
 )
-from nerwin.io.annotated.records import Json, JsonRecord, Location, objects
+from nerwin.io.annotated.records import Json, JsonRecord, Location, flattened, objects
+from nerwin.io.annotated.spans import read_spans
 from nerwin.io.annotated.text_field import AnnotatedRecord, find_text_key
+from nerwin.io.formats import prodigy
+from nerwin.io.formats.span_lists import is_span_list
 
 logger = logging.getLogger(__name__)
 
@@ -47,12 +49,21 @@ class _Annotation(NamedTuple):
         return chain.from_iterable(self.spans.values())
 
 
+def recognises(fields: Json) -> bool:
+    """`tag` and the tools pass each other's fields through, so next to `entities` only annotations count."""
+    if prodigy.has_prodigy_answer(fields):
+        return False
+    if is_task(fields) and (fields.get("annotations") or not is_span_list(fields.get("entities"))):
+        return True
+    return is_json_min_row(fields) and not prodigy.recognises(fields)
+
+
 def is_task(fields: Json) -> bool:
     return isinstance(fields.get("data"), dict)
 
 
 def is_json_min_row(fields: Json) -> bool:
-    """A row of JSON-MIN is a task's data and one annotation, flattened."""
+    """A row of JSON-MIN is a task's data and one annotation, flattened. So is a row of CSV."""
     return "annotation_id" in fields or any(map(_has_labelled_region, fields.values()))
 
 
@@ -61,14 +72,14 @@ def _has_labelled_region(value: Any) -> bool:
 
 
 def _is_labelled_region(value: Any) -> bool:
-    return _has_offsets(value) and any(key.endswith("labels") for key in value)
+    return _has_offsets(value) and any(str(key).endswith("labels") for key in value)
 
 
 def _has_offsets(value: Any) -> bool:
     return isinstance(value, dict) and "start" in value
 
 
-def read_label_studio(records: Sequence[JsonRecord], findings: Findings) -> Iterator[Example]:
+def read(records: Sequence[JsonRecord], findings: Findings, names: Mapping[str, str]) -> Iterator[Example]:
     """One example for each annotated task and each text that it shows."""
     records = [_with_task_name(record, number) for number, record in enumerate(records, 1)]
     tasks: Iterable[list[_Annotation]]
@@ -81,7 +92,10 @@ def read_label_studio(records: Sequence[JsonRecord], findings: Findings) -> Iter
 
     # An export names the controls, but not the fields of `data` that they show.
     samples = _samples_by_control(used)
-    keys = {control: find_text_key(own, (control.to_name, "text")) for control, own in samples.items()}
+    keys = {
+        control: names.get("text") or find_text_key(own, (control.to_name, "text"))
+        for control, own in samples.items()
+    }
     commonest = max(samples, key=lambda control: len(samples[control]))
     findings.field_names = {**commonest._asdict(), "data_key": keys[commonest]}
     text_keys = list(dict.fromkeys(keys.values()))
@@ -92,7 +106,8 @@ def read_label_studio(records: Sequence[JsonRecord], findings: Findings) -> Iter
             spans = [
                 span for control, own in annotation.spans.items() if keys[control] == key for span in own
             ]
-            yield read_example(annotation.location, annotation.data, _key_in(annotation.data, key), spans)
+            with findings.record():
+                yield read_example(annotation.location, annotation.data, _key_in(annotation.data, key), spans)
 
 
 def _with_task_name(record: JsonRecord, number: int) -> JsonRecord:
@@ -150,16 +165,18 @@ def _annotations_of_task(task: JsonRecord, findings: Findings) -> list[_Annotati
     listed = fields.get("annotations", fields.get("completions"))
     kept = []
     last_reason = "unannotated"
-    for annotation in objects(listed, "annotations", location):
-        reason = _reason_to_skip(annotation, location)
-        if reason is None:
-            spans = _spans_by_control(annotation, location, findings)
-            kept.append(_Annotation(location, fields["data"], spans, _rank(annotation)))
-        else:
-            last_reason = reason
-    if not kept:
-        findings.skip(last_reason)
-    return kept
+    with findings.record():
+        for annotation in objects(listed, "annotations", location):
+            reason = _reason_to_skip(annotation, location)
+            if reason is None:
+                spans = _spans_by_control(annotation, location, findings)
+                kept.append(_Annotation(location, flattened(fields["data"]), spans, _rank(annotation)))
+            else:
+                last_reason = reason
+        if not kept:
+            findings.skip(last_reason)
+        return kept
+    return []  # the task is bad
 
 
 def _spans_by_control(
@@ -197,24 +214,31 @@ def _annotations_by_task(rows: Sequence[JsonRecord], findings: Findings) -> list
     for location, fields in rows:
         if is_task(fields) and "annotations" in fields:
             raise location.error("the file mixes JSON and JSON-MIN exports; keep each in its own file")
-        spans = {
-            _Control(name, _DEFAULT_CONTROL.to_name): _read_regions(value, location)
-            for name, value in fields.items()
-            if name in control_names and isinstance(value, list) and any(map(_has_offsets, value))
-        }
-        reason = _reason_to_skip(fields, location)
-        if reason is not None:
-            findings.skip(reason)
-        elif not spans and fields.get("annotation_id") in (None, ""):
-            findings.skip("unannotated")
-        else:
-            data = {key: value for key, value in fields.items() if key not in _ROW_METADATA}
-            # Ids repeat when the exports of two projects are joined, so the text is part of the key.
-            longest_text = max(
-                (value for value in data.values() if isinstance(value, str)), key=len, default=""
-            )
-            tasks[location.task + longest_text].append(_Annotation(location, data, spans, _rank(fields)))
+        with findings.record():
+            annotation = _annotation_of_row(location, fields, control_names, findings)
+            if annotation:
+                # Ids repeat when the exports of two projects are joined, so the text is part of the key.
+                texts = (value for value in annotation.data.values() if isinstance(value, str))
+                tasks[location.task + max(texts, key=len, default="")].append(annotation)
     return list(tasks.values())
+
+
+def _annotation_of_row(
+    location: Location, fields: Json, control_names: set[str], findings: Findings
+) -> _Annotation | None:
+    spans = {
+        _Control(name, _DEFAULT_CONTROL.to_name): _read_regions(value, location)
+        for name, value in fields.items()
+        if name in control_names and isinstance(value, list) and any(map(_has_offsets, value))
+    }
+    reason = _reason_to_skip(fields, location)
+    if reason is None and not spans and fields.get("annotation_id") in (None, ""):
+        reason = "unannotated"
+    if reason is not None:
+        findings.skip(reason)
+        return None
+    data = {key: value for key, value in fields.items() if key not in _ROW_METADATA}
+    return _Annotation(location, flattened(data), spans, _rank(fields))
 
 
 def _read_regions(regions: list[Any], location: Location) -> list[CharSpan]:
@@ -222,7 +246,7 @@ def _read_regions(regions: list[Any], location: Location) -> list[CharSpan]:
     spans = []
     for region in objects(regions, "regions", location):
         for key in region:
-            if key.endswith("labels") and key != "labels":
+            if str(key).endswith("labels") and key != "labels":
                 raise location.error(
                     f"{excerpt(key)} cannot be read; only spans made with <Labels> on <Text> can"
                 )

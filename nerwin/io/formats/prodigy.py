@@ -1,7 +1,7 @@
 """Reads what Prodigy's `db-out` writes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from nerwin.errors import excerpt
@@ -12,9 +12,10 @@ from nerwin.io.annotated.examples import (
     is_tokenization,
     note_unused_annotations,
     read_example,
-    read_spans,
 )
-from nerwin.io.annotated.records import Json, JsonRecord, Location, objects
+from nerwin.io.annotated.records import Json, JsonRecord, Location, first_item, objects
+from nerwin.io.annotated.spans import read_spans
+from nerwin.io.formats.span_lists import is_span_list
 
 _STATUS_OF_ANSWER = {"accept": "accepted", "reject": "rejected", "ignore": "ignored", "": "unannotated"}
 # Interfaces in which all of a text's entities are annotated, and those that show one span for a yes or no.
@@ -30,15 +31,22 @@ class _Answer(NamedTuple):
     types: set[str]  # those that the annotator is known to have looked at
 
 
-def is_prodigy(fields: Json) -> bool:
-    return "spans" in fields or "_input_hash" in fields
+def recognises(fields: Json) -> bool:
+    """`tag` and the tools pass each other's fields through, so next to `entities` only annotations count."""
+    if has_prodigy_answer(fields):
+        return True
+    spans = fields.get("spans")
+    if is_span_list(fields.get("entities")) and not spans:
+        return False
+    has_own_spans = "spans" in fields and "text" in fields and not isinstance(first_item(spans), list | str)
+    return has_own_spans or "_input_hash" in fields
 
 
 def has_prodigy_answer(fields: Json) -> bool:
     return "answer" in fields and "_input_hash" in fields
 
 
-def read_prodigy(records: Sequence[JsonRecord], findings: Findings) -> Iterator[Example]:
+def read(records: Sequence[JsonRecord], findings: Findings, names: Mapping[str, str]) -> Iterator[Example]:
     """One example for each text that has an accepted answer about all of its entities."""
     has_answers = any("answer" in record.fields for record in records)
     texts: defaultdict[object, list[_Answer]] = defaultdict(list)
@@ -46,17 +54,19 @@ def read_prodigy(records: Sequence[JsonRecord], findings: Findings) -> Iterator[
         location, fields = record
         # A file with no answers at all was made for `db-in`, which accepts every task.
         default_answer = "accept" if not has_answers and "spans" in fields else ""
-        status = _status_of(fields, default_answer, location)
-        if status != "accepted":
-            findings.skip(status)
-        elif fields.get("_is_binary") or _view_of(fields) in _BINARY_VIEWS:
-            findings.skip("yes-or-no")  # they say nothing about the text's other entities
-        elif not _asks_for_entities(fields):
-            findings.skip("non-entity")
-        else:
-            example = _read_task(record, findings)
-            key = (str(fields["_input_hash"]), example.text) if "_input_hash" in fields else number
-            texts[key].append(_Answer(_time_of(fields), example, _types_of(record)))
+        with findings.record():
+            status = _status_of(fields, default_answer, location)
+            if status != "accepted":
+                findings.skip(status)
+            elif fields.get("_is_binary") or _view_of(fields) in _BINARY_VIEWS:
+                findings.skip("yes-or-no")  # they say nothing about the text's other entities
+            elif not _asks_for_entities(fields):
+                findings.skip("non-entity")
+            else:
+                example = _read_task(record, findings)
+                answer = _Answer(_time_of(fields), example, _types_of(record))
+                key = (str(fields["_input_hash"]), example.text) if "_input_hash" in fields else number
+                texts[key].append(answer)
     for answers in texts.values():
         yield _merge_passes(answers, findings)
 

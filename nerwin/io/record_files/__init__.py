@@ -1,0 +1,69 @@
+"""The kinds of file that hold records: JSON, a Python literal, a table with lists in its cells, and Arrow.
+
+Which format the records have is a separate question, which `io.formats` answers.
+This module holds the quick tests that every corpus file goes through, and imports a reader only for a match.
+"""
+
+import re
+from typing import TYPE_CHECKING
+
+from nerwin.io.input_files import extension
+from nerwin.io.source import Source
+
+if TYPE_CHECKING:
+    from nerwin.io.annotated.examples import Findings
+    from nerwin.io.annotated.records import JsonRecord
+
+JSON_EXTENSIONS = ("json", "jsonl", "ndjson")
+_ARROW_EXTENSIONS = ("parquet", "arrow")
+_ARROW_MAGIC = (b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff")
+
+_JSON_START = r'\s*+(?:\[\s*+)?(?:\{\s*+"[^"\n]++"\s*+:|\[\s*+"(?:[^"\\\n]|\\.)*+"\s*+,\s*+[{\[])'
+_STRING = r"""[ur]?(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
+# A list that starts with a tuple or with single quotes, or else a line that is a pair.
+_PYTHON_START = (
+    rf"""\s*+(?:\[\s*+(?:\(\s*+[ur]?["'\[]|[\[{{]\s*+u?')|\{{\s*+u?'\w++'\s*+:|"""
+    rf"""[(\[]\s*+{_STRING}\s*+,\s*+\{{\s*+u?'|\(\s*+{_STRING}\s*+,\s*+[{{\[])"""
+)
+_PYTHON_ASSIGNMENT = r"""^\w++ *+= *+(?:\[\s*+(?:#.*+\s*+)*+[(\[{]|\{\s*+["'])"""
+# In a table, a cell that starts a list, a run of tags, or a column of Label Studio's.
+_TABLE_OF_RECORDS = r"""[,;\t] ?"?(?:\[[\[{('"0-9]|\{["']|(?:O|[BI]-[\w-]++) (?:O|[BI]-)|annotation_id\b)"""
+
+
+def is_arrow(source: Source) -> bool:
+    first_file = source.members[0]
+    return extension(first_file) in _ARROW_EXTENSIONS or source.magic.startswith(_ARROW_MAGIC)
+
+
+def find_container(source: Source) -> str | None:
+    """`arrow`, `python` or `json` if the file is one of these, `table` if it may be, and otherwise None."""
+    if is_arrow(source):
+        return "arrow"
+    head = source.head
+    own_extension = extension(source.path)
+    if own_extension == "py" or re.match(_PYTHON_START, head) or re.search(_PYTHON_ASSIGNMENT, head, re.M):
+        return "python"
+    if own_extension in JSON_EXTENSIONS or re.match(_JSON_START, head):
+        return "json"
+    if re.search(_TABLE_OF_RECORDS, head):
+        return "table"
+    return None
+
+
+def read_records(source: Source, container: str, findings: "Findings") -> list["JsonRecord"]:
+    """All of the file's records. Those that cannot be parsed are added to `findings`."""
+    if container == "arrow":
+        from nerwin.io.record_files.arrow import read_arrow
+
+        return read_arrow(source)
+    if container == "table":
+        from nerwin.io.record_files.table import read_table
+
+        return read_table(source.text(), source.path, findings)
+    if container == "python":
+        from nerwin.io.record_files.python_literal import read_python
+
+        return read_python(source.text(), source.path, findings)
+    from nerwin.io.record_files.json_text import read_json
+
+    return read_json(source.text(), source.path, findings)
