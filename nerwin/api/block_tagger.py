@@ -1,14 +1,16 @@
-"""The work on one block of input: parse, tokenize, tag and render. Any process can do it."""
+"""The work on one job of input: read, parse, tokenize, tag and render. Any process can do it."""
 
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 from nerwin.data.documents import Documents
 from nerwin.data.entities import thousandths
 from nerwin.data.tokens import Tagged
-from nerwin.io.documents.blocks import Block
+from nerwin.data.type_map import TypeMap
+from nerwin.io.documents import InputOptions
+from nerwin.io.documents.blocks import Block, Job, blocks_of
 from nerwin.io.documents.parsing import parse_block
 from nerwin.io.reading import Problem
 from nerwin.io.writers import BaseWriter, Rendered
@@ -26,27 +28,29 @@ class BlockResult(NamedTuple):
 class BlockTagger:
     session: Session
     writer: BaseWriter
-    text_field: str
+    options: InputOptions
     min_score: float
+    type_map: TypeMap
     explain: bool = False
 
-    def __call__(self, block: Block) -> BlockResult:
-        documents, problems = parse_block(block, self.text_field)
+    def __call__(self, job: Job) -> list[BlockResult]:
+        return list(map(self._tag, blocks_of(job, self.options)))
+
+    def _tag(self, block: Block) -> BlockResult:
+        documents, problems = parse_block(block, self.options.text_field)
         if not documents:
             return BlockResult(b"", problems, 0, block.size)
         tagged = self.session.tag(documents)
         rendered = self._render(documents, tagged)
         return BlockResult(rendered.data, [*problems, *rendered.problems], len(documents), block.size)
 
-    def most_uncertain(
-        self, blocks: Iterable[Block | None], count: int
-    ) -> Generator[BlockResult, None, None]:
+    def most_uncertain(self, jobs: Iterable[Job | None], count: int) -> Generator[BlockResult, None, None]:
         """A result without output for each block, and then one for each chosen sentence."""
         from nerwin.tools.active_learning import UncertaintySampler
 
         sampler = UncertaintySampler(self.session, count)
-        for block in filter(None, blocks):
-            documents, problems = parse_block(block, self.text_field)
+        for block in chain.from_iterable(blocks_of(job, self.options) for job in filter(None, jobs)):
+            documents, problems = parse_block(block, self.options.text_field)
             sampler.offer(documents)
             yield BlockResult(b"", problems, len(documents), block.size)
         for chosen in sampler.best():
@@ -55,10 +59,11 @@ class BlockTagger:
 
     def _render(self, documents: Documents, tagged: Tagged) -> Rendered:
         is_kept = None
-        if self.min_score:
+        if self.min_score or self.type_map:
             shown_scores = thousandths(tagged.scores) / 1000
-            is_kept = shown_scores >= self.min_score
-            tagged = Tagged(tagged.tokens, tagged.spans.only(is_kept), tagged.scores[is_kept])
+            is_kept = (shown_scores >= self.min_score) & self.type_map.keeps(tagged.spans)
+            spans = self.type_map.spans(tagged.spans.only(is_kept))
+            tagged = Tagged(tagged.tokens, spans, tagged.scores[is_kept])
         if not self.explain:
             return self.writer.render(documents, tagged)
 

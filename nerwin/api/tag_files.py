@@ -6,7 +6,7 @@ process, and the results are written in order.
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from io import BufferedIOBase
 from itertools import chain
@@ -16,12 +16,13 @@ from nerwin.api.progress import Progress
 from nerwin.api.tagger import Tagger
 from nerwin.data.documents import Fields
 from nerwin.data.layout_options import LayoutOptions
+from nerwin.data.type_map import TypeMap
 from nerwin.errors import ConfigError, DataError, suggest
 from nerwin.files import STANDARD_STREAM, copies_of_output, regular_file
 from nerwin.io.documents import KINDS_WITH_FIELDS, InputOptions, implied_kind
-from nerwin.io.documents.blocks import Block, read_blocks, total_bytes
+from nerwin.io.documents.blocks import Job, blocks_of, read_blocks, read_jobs, total_bytes
 from nerwin.io.documents.parsing import parse_block
-from nerwin.io.input_files import AnyPath, extension, find_files, path_list
+from nerwin.io.input_files import AnyPath, extension, find_files, is_zipped, path_list
 from nerwin.io.output_files import check_not_input, check_writable, writing
 from nerwin.io.writers import EXPLAINED_KINDS, FOREIGN_EXTENSIONS, OUTPUT_KINDS, BaseWriter, writer_class
 from nerwin.messages import print_line
@@ -40,6 +41,8 @@ def tag_files(
     encoding: str = "utf-8",
     layout: LayoutOptions | None = None,
     min_score: float = 0.0,
+    rename: Mapping[str, str] | None = None,
+    types: Sequence[str] | None = None,
     explain: bool = False,
     uncertain: int | None = None,
     workers: int | None = 1,
@@ -52,6 +55,7 @@ def tag_files(
     content is kept and `DataError` is raised.
     Kinds follow the file extensions unless they are given. `workers=None` picks a number that suits the
     input. With any value but 1, a script needs an `if __name__ == "__main__":` guard.
+    `rename` and `types` are the command's `--map` and `--types`.
     `explain` adds the reasons for each entity. `uncertain` writes only that many sentences, those most worth
     labelling, and uses one process.
     """
@@ -60,6 +64,10 @@ def tag_files(
     output_kind = output_kind or _implied_output_kind(output)
     options.check()
     _check_arguments(output_kind, min_score, workers)
+    type_map = TypeMap(rename or {}, types, ("rename", "types"))
+    type_map.check(tagger.model.types, "the model")
+    if output_kind == "parquet" and is_zipped(output):
+        raise ConfigError(f"{output}: Parquet is compressed already; leave out .gz")
     if output != STANDARD_STREAM:
         check_writable(output)
     check_not_model_or_corpus(output, tagger.model)
@@ -72,21 +80,22 @@ def tag_files(
         terminal = stream.isatty()
         colour = terminal and _colour_is_wanted()
         writer = writer_class(output_kind)(tagger.model.fields, with_fields, terminal, colour)
+        writer.prepare(files, options, whole_records=uncertain is None)
         with_bar = progress_bar and not terminal and sys.stderr.isatty()
         with closing(Progress(report, files, with_bar)) as progress:
             # Which sentences are chosen depends on where blocks end, so that must not follow a pipe's pauses.
-            blocks = read_blocks(files, options, eager=uncertain is None)
+            jobs = read_jobs(files, options) if uncertain is None else read_blocks(files, options)
             first_fields = None
             if with_fields:
-                first_fields, blocks = _peek_at_fields(blocks, text_field, progress)
+                first_fields, jobs = _peek_at_fields(jobs, options, progress)
             opening = writer.begin(first_fields)
-            block_tagger = BlockTagger(tagger.session, writer, text_field, min_score, explain)
+            block_tagger = BlockTagger(tagger.session, writer, options, min_score, type_map, explain)
             if uncertain is None:
-                results = map_in_order(block_tagger, blocks, workers)
+                results = _tag_in_order(block_tagger, jobs, workers, files[0])
             else:
-                results = block_tagger.most_uncertain(blocks, uncertain)
-            with closing(results):
-                _write(stream, opening, results, writer, progress)
+                results = block_tagger.most_uncertain(jobs, uncertain)
+            with closing(results), writer.sink(stream) as sink:
+                _write(sink, opening, results, writer, progress)
         if progress.problem_count and _has_content(output):
             raise DataError(
                 f"{describe_skipped(progress.problem_count)}, so {output} is left as it was; "
@@ -154,22 +163,33 @@ def _has_content(output: str) -> bool:
 
 
 def _peek_at_fields(
-    blocks: Iterator[Block | None], text_field: str, progress: Progress
-) -> tuple[Fields | None, Iterator[Block | None]]:
-    """Fields that start with the first record's, if it has any, and the blocks from that record on."""
-    for block in filter(None, blocks):
-        if block.kind not in KINDS_WITH_FIELDS:
-            return None, chain([block], blocks)
-        problems = []
-        for part in block.parts:
-            parsed = parse_block(block._replace(parts=[part]), text_field)
-            if parsed.documents:
-                return parsed.documents.fields, chain([block], blocks)
-            problems += parsed.problems
-        for problem in problems:
-            progress.note(problem)
-        progress.advance(block.size)
-    return None, blocks
+    jobs: Iterator[Job | None], options: InputOptions, progress: Progress
+) -> tuple[Fields | None, Iterator[Job | None]]:
+    """Fields that start with the first record's, if it has any, and the jobs from that record on."""
+    for job in filter(None, jobs):
+        blocks = iter(blocks_of(job, options))
+        for block in blocks:
+            if block.kind not in KINDS_WITH_FIELDS:
+                return None, chain([block], blocks, jobs)
+            problems = []
+            for part in block.parts:
+                parsed = parse_block(block._replace(parts=[part]), options.text_field)
+                if parsed.documents:
+                    return parsed.documents.fields, chain([block], blocks, jobs)
+                problems += parsed.problems
+            for problem in problems:
+                progress.note(problem)
+            progress.advance(block.size)
+    return None, jobs
+
+
+def _tag_in_order(
+    block_tagger: BlockTagger, jobs: Iterator[Job | None], workers: int | None, first_file: str
+) -> Generator[BlockResult, None, None]:
+    # A pipe is read by a thread, and workers cannot be forked once that runs.
+    warm_up = regular_file(first_file, sys.stdin) is not None and first_file != STANDARD_STREAM
+    with closing(map_in_order(block_tagger, jobs, workers, short_jobs=True, warm_up=warm_up)) as results:
+        yield from chain.from_iterable(results)
 
 
 def _write(

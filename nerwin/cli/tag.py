@@ -1,6 +1,7 @@
 """The `nerwin tag` command."""
 
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,11 +12,15 @@ from nerwin.cli.options import (
     layout_options,
     model_option,
     text_field_option,
+    type_options,
 )
 from nerwin.cli.output import say
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import DataError
 from nerwin.io.writers import OUTPUT_KINDS
+
+if TYPE_CHECKING:
+    from nerwin.data.type_map import TypeMap
 
 
 @click.command("tag", cls=CommandWithLayout, short_help="Find the entities in text.")
@@ -39,6 +44,7 @@ from nerwin.io.writers import OUTPUT_KINDS
 @click.option(
     "--min-score", default=0.0, metavar="P", help="Leave out entities with a lower score, from 0 to 1."
 )
+@type_options
 @click.option(
     "--explain", is_flag=True, help="Show what contributed to each entity's label, in text or jsonl."
 )
@@ -64,6 +70,7 @@ def command(
     text_field: str,
     output: str,
     min_score: float,
+    type_map: "TypeMap",
     explain: bool,
     uncertain: int | None,
     workers: int | None,
@@ -80,6 +87,7 @@ def command(
       echo "Ada flew to Paris." | nerwin tag
       nerwin tag articles/ --output entities.jsonl
       nerwin tag tickets.csv --text-field body --output entities.csv
+      nerwin tag posts.parquet --types PER,ORG --output tagged.parquet
       nerwin tag articles/ --uncertain 100 --to label-studio --output tasks.json
     """
     import nerwin
@@ -90,6 +98,7 @@ def command(
 
     check_not_input(output, [model_path(model)])
     tagger = nerwin.load(model)
+    type_map.check(tagger.labels, "the model")  # here, so that a message names the command's options
     if not files and sys.stdin and sys.stdin.isatty():
         say("Type or paste text, and end the input to finish.")
     skipped = tag_files(
@@ -102,6 +111,8 @@ def command(
         encoding=encoding or "utf-8",
         layout=layout,
         min_score=min_score,
+        rename=type_map.new_names,
+        types=type_map.kept,
         explain=explain,
         uncertain=uncertain,
         workers=workers,

@@ -1,5 +1,6 @@
 """`nerwin tag` as a process: workers, pipes, terminals and faults."""
 
+import gzip
 import io
 import os
 import signal
@@ -13,7 +14,7 @@ import pytest
 
 import nerwin
 from nerwin.api.tag_files import tag_files
-from nerwin.io.documents import blocks
+from nerwin.io.documents import InputOptions, blocks
 from nerwin.io.documents.pauses import with_pauses
 from nerwin.io.writers import OUTPUT_KINDS
 
@@ -57,7 +58,7 @@ def start(model_path, tmp_path):
             process.kill()
 
 
-@pytest.mark.parametrize("kind", OUTPUT_KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in OUTPUT_KINDS if kind != "parquet"])
 def test_the_output_is_the_same_for_any_workers_and_blocks(model_path, folder, tmp_path, monkeypatch, kind):
     def output(workers):
         said, target = [], tmp_path / f"out{workers}"
@@ -68,6 +69,25 @@ def test_the_output_is_the_same_for_any_workers_and_blocks(model_path, folder, t
     alone = output(1)
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 20_000)
     assert output(3) == alone
+
+
+def test_small_files_are_left_unread_and_give_the_same_parts(tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 400)
+    contents = {f"{n:02}.{'lines' if n % 7 == 0 else 'txt'}": LINES[n].encode() for n in range(30)}
+    contents |= {"10-binary.txt": b"\0", "12-large.txt": b"a " * 200, "20.txt.gz": gzip.compress(b"zipped")}
+    for name, data in contents.items():
+        (tmp_path / name).write_bytes(data)
+    files = sorted(str(tmp_path / name) for name in [*contents, "25-missing.txt"])
+    options = InputOptions()
+    jobs = list(blocks.read_jobs(files, options))
+    unread = [file for job in jobs if isinstance(job, blocks.SmallFiles) for file in job.files]
+    assert len(unread) == len(files) - 3
+
+    def parts(found):
+        return [(block.kind, part) for block in found for part in block.parts]
+
+    by_jobs = [block for job in jobs for block in blocks.blocks_of(job, options)]
+    assert parts(by_jobs) == parts(blocks.read_blocks(files, options))
 
 
 def test_spawned_workers_give_the_same_output(start, folder):
@@ -219,7 +239,7 @@ def on_terminal(start, stream, *arguments, **options):
 
 
 @posix
-@pytest.mark.parametrize("kind", OUTPUT_KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in OUTPUT_KINDS if kind != "parquet"])
 def test_escape_codes_do_not_reach_a_terminal(start, tmp_path, monkeypatch, kind):
     monkeypatch.setenv("NO_COLOR", "1")
     Path(tmp_path, "a\x1b.csv").write_text(

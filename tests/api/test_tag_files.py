@@ -294,7 +294,7 @@ def test_tsv_output_has_the_cells_of_csv(tag):
     assert written == rows(tag("a.jsonl", "b.txt", "--to", "csv")) and len(written) == 3
 
 
-@pytest.mark.parametrize("name", ["out.parquet", "out.XLSX", "out.xml.gz"])
+@pytest.mark.parametrize("name", ["out.arrow", "out.XLSX", "out.xml.gz"])
 def test_an_extension_of_a_format_that_is_not_written_needs_to(tag, name):
     result = tag("--output", name, stdin=STORY)
     assert (result.exit_code, Path(name).exists()) == (2, False) and "does not write" in result.stderr
@@ -375,7 +375,7 @@ def test_label_studio_tasks_are_those_of_the_format_in_the_models_field_names(ta
 
 
 @pytest.mark.parametrize("kind", ["text", "lines", "tokens", "conll", "jsonl", "csv"])
-@pytest.mark.parametrize("to", OUTPUT_KINDS)
+@pytest.mark.parametrize("to", [kind for kind in OUTPUT_KINDS if kind != "parquet"])
 @pytest.mark.parametrize("given", ["", " \n"])
 def test_empty_input_is_no_fault(tag, kind, to, given):
     result = tag("--from", kind, "--to", to, stdin=given)
@@ -392,6 +392,24 @@ def test_min_score_goes_by_the_score_shown(tag):
     best = max(every := scores())
     assert scores("--min-score", best) == [score for score in every if score == best] != every
     assert tag("a.lines", "--min-score", "50").exit_code == 2
+
+
+def test_types_are_renamed_and_filtered(tag, tagger):
+    write("a.lines", "Maria Okafor flew to Paris.")
+    assert tag("a.lines").stdout == "[Maria Okafor PER] flew to [Paris LOC].\n"
+    assert (
+        tag("a.lines", "--map", "PER=LOC", "--map", "LOC=O").stdout == "[Maria Okafor LOC] flew to Paris.\n"
+    )
+    options = ("--map", "LOC=PLACE", "--types", "PLACE")
+    assert tag("a.lines", *options, "--to", "conll").stdout.split()[1::2] == [*"OOOO", "B-PLACE", "O"]
+    [entity] = records(tag("a.lines", *options, "--to", "jsonl", "--explain"))[0]["entities"]
+    assert (entity["label"], entity["explanation"]["token"]) == ("PLACE", "Paris")
+    assert (
+        "--types: the model has no type 'loc'; did you mean 'LOC'?" in tag("a.lines", "--types", "loc").stderr
+    )
+
+    nerwin.tag_files(tagger, "a.lines", "out.txt", rename={"LOC": "PLACE"}, types=["PLACE"])
+    assert Path("out.txt").read_text() == "Maria Okafor flew to [Paris PLACE].\n"
 
 
 def test_an_output_that_is_an_input_is_refused(run, model_path):

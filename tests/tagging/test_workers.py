@@ -20,6 +20,10 @@ def slow_at_first(job):
     return job
 
 
+def tripled(job):
+    return 3 * job
+
+
 def failing(job):
     if job == 3:
         raise DataError("three")
@@ -56,3 +60,15 @@ def test_a_workers_os_error_is_reported_as_itself(tmp_path):
 def test_a_dead_worker_is_an_error():
     with pytest.raises(NerwinError, match="a worker ended with status 9"):
         list(map_in_order(os._exit, iter([9]), 2))
+
+
+def test_this_process_can_do_the_first_job():
+    first, *others = map_in_order(process_of, iter(range(1, 5)), 2, warm_up=True)
+    assert first == os.getpid()
+    assert first not in others
+
+
+def test_jobs_and_results_of_any_size_can_be_sent_early():
+    sizes = [10, 400_000, 400_000, 3_000_000, 10, 3_000_000, 400_000, 400_000, 400_000, 10]
+    results = map_in_order(tripled, (bytes(size) for size in sizes), 2, short_jobs=True)
+    assert list(map(len, results)) == [3 * size for size in sizes]

@@ -101,7 +101,7 @@ def test_records_say_where_they_came_from(run, model_path):
     }
 
 
-@pytest.mark.parametrize("output", OUTPUT_KINDS)
+@pytest.mark.parametrize("output", [kind for kind in OUTPUT_KINDS if kind != "parquet"])
 @pytest.mark.parametrize(
     ("kind", "text"),
     [

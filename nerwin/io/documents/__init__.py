@@ -1,7 +1,8 @@
 """Reads the text to be tagged.
 
-The parent process only splits files into `parts` and gathers those into `blocks`. The process that tags a
-block also does its `parsing`. This module holds the options, and is free of numpy so that `--help` is fast.
+The parent process only splits large files into `parts` and gathers those into `blocks`. The process that tags
+a block also does its `parsing`, and reads small files itself. This module holds the options, and is free of
+numpy so that `--help` is fast.
 """
 
 from collections.abc import Iterable
@@ -19,8 +20,9 @@ INPUT_KINDS = {
     "conll": ("conll", "conllu", "iob", "iob1", "iob2", "bio", "bioes", "iobes", "bmes"),
     "jsonl": ("jsonl", "ndjson", "json"),
     "csv": ("csv", "tsv"),
+    "parquet": ("parquet", "pq"),
 }
-KINDS_WITH_FIELDS = ("jsonl", "csv")
+KINDS_WITH_FIELDS = ("jsonl", "csv", "parquet")
 
 
 class InputOptions(NamedTuple):

@@ -3,14 +3,15 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from nerwin.errors import DataError
 from nerwin.files import STANDARD_STREAM, regular_file
-from nerwin.io.documents import InputOptions
+from nerwin.io.documents import INPUT_KINDS, InputOptions
 from nerwin.io.documents.parts import NOT_TEXT, Part, Parts, json_parts, line_parts, passage_parts, skipped
-from nerwin.io.input_files import count_line_ends, is_zipped, read_chunks
+from nerwin.io.input_files import count_line_ends, extension, is_zipped, read_chunks
 from nerwin.io.reading import Problem
 
 BLOCK_BYTES = 150_000
@@ -27,21 +28,73 @@ class Block(NamedTuple):
     size: int  # roughly its bytes in the input
 
 
+class SmallFiles(NamedTuple):
+    """About a block of input that has not been read. Opening files costs too much for one process to do."""
+
+    files: list[str]
+
+    def blocks(self, options: InputOptions) -> Iterator[Block]:
+        """Usually one. The limit has room for the last file, which takes the sum past a block's size."""
+        return filter(None, read_blocks(self.files, options, block_bytes=3 * BLOCK_BYTES))
+
+
+Job = Block | SmallFiles
+
+
+def read_jobs(files: Iterable[str], options: InputOptions) -> Iterator[Job | None]:
+    """As eager `read_blocks`, but small files are left for the process that tags them to read."""
+    sizes = ((file, _size_if_small(file, options)) for file in files)
+    for are_small, run in groupby(sizes, lambda pair: pair[1] > 0):
+        if not are_small:
+            yield from read_blocks((file for file, _ in run), options, eager=True)
+            continue
+        gathered: list[str] = []
+        total = 0
+        for file, size in run:
+            gathered.append(file)
+            total += size
+            if total >= BLOCK_BYTES:
+                yield SmallFiles(gathered)
+                gathered = []
+                total = 0
+        if gathered:
+            yield SmallFiles(gathered)
+
+
+def _size_if_small(file: str, options: InputOptions) -> int:
+    """Roughly its size in a block, or 0 unless it is smaller than one and any process can read it."""
+    # Paths such as /dev/stdin mean another file in each process.
+    if file == STANDARD_STREAM or file.startswith(("/dev/", "/proc/")) or options.kind == "parquet":
+        return 0
+    size = _known_size(file)
+    return 0 if size is None or size >= BLOCK_BYTES else _PART_BYTES + size
+
+
+def blocks_of(job: Job, options: InputOptions) -> Iterable[Block]:
+    return job.blocks(options) if isinstance(job, SmallFiles) else [job]
+
+
 def read_blocks(
-    files: Iterable[str], options: InputOptions, *, eager: bool = False, skip_unreadable: bool = True
+    files: Iterable[str],
+    options: InputOptions,
+    *,
+    eager: bool = False,
+    skip_unreadable: bool = True,
+    block_bytes: int | None = None,
 ) -> Iterator[Block | None]:
     """The blocks in order. They depend only on the input's bytes, unless `eager` is set.
 
     With `eager`, a pause in a pipe ends a block, and None follows it. The records are the same either way.
     A file that cannot be read gives a problem or, without `skip_unreadable`, raises `DataError`.
     """
+    block_bytes = block_bytes or BLOCK_BYTES
     kind = "text"
     parts: list[Part | Problem] = []
     size = 0
     for file in files:
         file_kind = options.kind_of(file)
         for part in _file_parts(file, file_kind, options, eager, skip_unreadable):
-            if parts and (part is None or file_kind != kind or size >= BLOCK_BYTES):
+            if parts and (part is None or file_kind != kind or size >= block_bytes):
                 yield Block(kind, parts, size)
                 parts = []
                 size = 0
@@ -56,14 +109,20 @@ def read_blocks(
 
 
 def total_bytes(files: Iterable[str]) -> int | None:
-    """The size of the input, or None if it includes a pipe or a zipped file."""
+    """The size of the input, or None if it includes a pipe or a compressed file."""
     total = 0
-    for file in files:
-        status = regular_file(file, sys.stdin)
-        if status is None or is_zipped(file):
+    for size in map(_known_size, files):
+        if size is None:
             return None
-        total += status.st_size
+        total += size
     return total
+
+
+def _known_size(file: str) -> int | None:
+    status = regular_file(file, sys.stdin)
+    if status is None or is_zipped(file) or extension(file) in INPUT_KINDS["parquet"]:
+        return None
+    return status.st_size
 
 
 def _size_of(part: Part | Problem) -> int:
@@ -71,6 +130,8 @@ def _size_of(part: Part | Problem) -> int:
         return _PART_BYTES
     if part.columns is not None:
         return _PART_BYTES + len(part.columns.words)
+    if part.rows is not None:
+        return _PART_BYTES + part.rows.get_total_buffer_size()
     if part.text.isascii():
         return _PART_BYTES + len(part.text)
     return _PART_BYTES + len(part.text.encode("utf-8", "replace"))
@@ -125,6 +186,10 @@ def _split_into_parts(file: str, kind: str, text_chunks: Iterator[str], options:
             return table_parts(file, text_chunks, options.text_field)
         case "conll":
             return _column_parts(file, options)
+        case "parquet":
+            from nerwin.io.documents.parquet import parquet_parts
+
+            return parquet_parts(file, options.text_field)
     return line_parts(file, text_chunks)
 
 
@@ -156,4 +221,6 @@ def _until_unreadable(file: str, parts: Parts) -> Parts:
 def _line_after(part: Part) -> int:
     if part.columns is not None:
         return int(part.columns.lines[-1]) + 1
+    if part.rows is not None:
+        return part.line + len(part.rows)
     return part.line + count_line_ends(part.text)

@@ -8,15 +8,13 @@ import numpy as np
 from nerwin.data.arrays import Ints, join_bounds
 from nerwin.data.documents import Documents, Fields, GivenTokens, Origins
 from nerwin.data.string_column import StringColumn, grouped
-from nerwin.errors import excerpt
 from nerwin.io.documents.blocks import Block
-from nerwin.io.documents.parts import NOT_TEXT, Part, skipped
+from nerwin.io.documents.parts import NOT_TEXT, RECORD_LIMIT, Part, advice_on_text_field, skipped
 from nerwin.io.input_files import UNDECODABLE, with_line_feeds
 from nerwin.io.json_values import parse_object
 from nerwin.io.reading import MOST_SENTENCE_TOKENS, SENTENCE_TOO_LONG, Problem
 
 _ZERO_TO_SPACE = bytes.maketrans(b"\0", b" ")
-_MOST_SUGGESTED_FIELDS = 8
 
 
 class ParsedBlock(NamedTuple):
@@ -234,10 +232,8 @@ class _JsonParser(_RecordParser):
 def _check_is_null(values: dict[str, Any], name: str) -> None:
     """A text field that is not a string must be present, and null."""
     if name not in values:
-        strings = [excerpt(other, 30) for other, value in values.items() if type(value) is str]
-        suggested = ", ".join(strings[:_MOST_SUGGESTED_FIELDS])
-        advice = f"; name one of {suggested} with --text-field" if strings else ""
-        raise ValueError(f"no field {name!r}{advice}")
+        strings = [other for other, value in values.items() if type(value) is str]
+        raise ValueError(f"no field {name!r}{advice_on_text_field(strings)}")
     if values[name] not in (None, b"NaN"):  # NaN is how Python writes a data frame's null
         raise ValueError(f"the field {name!r} is not a string")
 
@@ -280,6 +276,44 @@ class _TableParser(_RecordParser):
             self.values.append(values)
 
 
+class _ParquetParser(_Parser):
+    """The rows of Parquet files. Only the texts leave Arrow."""
+
+    def __init__(self, text_field: str) -> None:
+        super().__init__(text_field)
+        self.batches: list[tuple[str, Any]] = []  # the runs of rows that are not skipped, after their files
+
+    def add(self, part: Part) -> None:
+        from nerwin.io.documents.parquet import encoded_texts
+
+        run_start = 0
+        for index, data in enumerate(encoded_texts(part.rows, self.text_field)):
+            try:
+                self.texts.append(_decoded_text(data))
+                self.lines.append(part.line + index)
+            except ValueError as error:
+                self.skip(part, part.line + index, str(error))
+                self.batches.append((part.file, part.rows[run_start:index]))
+                run_start = index + 1
+        self.batches.append((part.file, part.rows[run_start:]))
+
+    def documents(self) -> Documents:
+        from nerwin.io.documents.parquet import ParquetRows
+
+        fields = Fields(self.text_field, ParquetRows(self.batches, self.text_field))
+        return Documents(self.texts, Origins(self.files, self.lines), fields)
+
+
+def _decoded_text(data: bytes | None) -> str:
+    try:
+        text = "" if data is None else data.decode()
+    except UnicodeDecodeError:
+        raise ValueError("the text is not valid UTF-8") from None
+    if len(text) > RECORD_LIMIT:
+        raise ValueError(f"the text has over {RECORD_LIMIT:,} characters; `--from text` has no such limit")
+    return text
+
+
 _PARSERS: dict[str, type[_Parser]] = {
     "text": _PassageParser,
     "lines": _LineParser,
@@ -287,4 +321,5 @@ _PARSERS: dict[str, type[_Parser]] = {
     "conll": _ColumnParser,
     "jsonl": _JsonParser,
     "csv": _TableParser,
+    "parquet": _ParquetParser,
 }

@@ -1,10 +1,10 @@
 """Splits a decoded file into parts that hold whole records, without parsing the records."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from nerwin.errors import DataError, place
+from nerwin.errors import DataError, excerpt, place
 from nerwin.io.input_files import UNDECODABLE, ZERO_BYTE, count_line_ends
 from nerwin.io.reading import Problem
 from nerwin.tokenize.documents import passages_with_offsets
@@ -19,6 +19,7 @@ NOT_TEXT = (
     "holds a zero byte or bytes that cannot be decoded; "
     "fix them, or name the file's encoding with --encoding, such as cp1252"
 )
+_MOST_SUGGESTED_FIELDS = 8
 _BINARY_SAMPLE = 8000  # a zero byte within this many characters of the start shows that a file is binary
 _ZERO_IN_FIRST_LINE = re.compile(r"[^\r\n\0]*+\0")
 _DAMAGED_LINE = re.compile(rf"(?<![^\r\n])[^\r\n{UNDECODABLE}]*+{UNDECODABLE}[^\r\n]*+")
@@ -35,6 +36,7 @@ class Part(NamedTuple):
     offset: int = 0  # of a passage
     table: "Table | None" = None
     columns: "ColumnBlock | None" = None  # in place of the text
+    rows: Any = None  # an Arrow record batch, in place of the text
 
 
 Parts = Iterator[Part | Problem]
@@ -42,6 +44,12 @@ Parts = Iterator[Part | Problem]
 
 def skipped(file: str, line: int, cause: str) -> Problem:
     return Problem("skipped", file, line, cause)
+
+
+def advice_on_text_field(candidates: Sequence[str]) -> str:
+    """The end of a message about a missing text field."""
+    suggested = ", ".join(excerpt(name, 30) for name in candidates[:_MOST_SUGGESTED_FIELDS])
+    return f"; name one of {suggested} with --text-field" if candidates else ""
 
 
 def passage_parts(file: str, text_chunks: Iterable[str]) -> Parts:

@@ -1,8 +1,10 @@
 """The output formats of `tag`. To add one, write a `BaseWriter` and list it in the two tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from importlib import import_module
+from io import BufferedIOBase
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from nerwin.errors import DataError, place
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from nerwin.data.entities import Explanation
     from nerwin.data.string_column import StringColumn
     from nerwin.data.tokens import Tagged
+    from nerwin.io.documents import InputOptions
     from nerwin.io.reading import Problem
 
 # Each kind, and the extensions that imply it.
@@ -24,6 +27,7 @@ OUTPUT_KINDS = {
     "tsv": ("tsv", "tab"),
     "html": ("html", "htm"),
     "label-studio": ("json",),
+    "parquet": ("parquet", "pq"),
 }
 # The module and class of each kind. Only the one in use is imported.
 _WRITERS = {
@@ -34,10 +38,11 @@ _WRITERS = {
     "tsv": ("csv", "TsvWriter"),
     "html": ("html", "HtmlWriter"),
     "label-studio": ("label_studio", "LabelStudioWriter"),
+    "parquet": ("parquet", "ParquetWriter"),
 }
 # Extensions of formats that nerwin does not write.
 FOREIGN_EXTENSIONS = {
-    "parquet", "pq", "arrow", "feather", "ipc", "orc", "avro", "h5", "hdf5", "npy", "npz", "pkl", "pickle",
+    "arrow", "feather", "ipc", "orc", "avro", "h5", "hdf5", "npy", "npz", "pkl", "pickle",
     "db", "sqlite", "sqlite3", "duckdb", "sql", "xls", "xlsx", "xlsm", "ods", "doc", "docx", "odt",
     "rtf", "pdf", "xml", "xmi", "yaml", "yml", "toml", "conllu", "iob1", "bioes", "iobes", "bmes", "ann",
     "spacy", "nerwin", "zip", "tar", "tgz", "bz2", "xz", "zst", "7z",
@@ -62,6 +67,9 @@ class BaseWriter:
     separator: ClassVar[bytes] = b""  # between batches
     closing: ClassVar[bytes] = b""
 
+    def prepare(self, files: Sequence[str], options: "InputOptions", whole_records: bool) -> None:
+        """Look at the input before it is read. Without `whole_records`, excerpts of them are rendered."""
+
     def begin(self, first: "Fields | None") -> bytes:
         """The start of the output. It is called once, with the first record's fields if it has any."""
         return b""
@@ -74,6 +82,10 @@ class BaseWriter:
     ) -> Rendered:
         """As `render`, with an explanation for each entity. Only `EXPLAINED_KINDS` have it."""
         raise NotImplementedError
+
+    def sink(self, stream: BufferedIOBase) -> AbstractContextManager[BufferedIOBase]:
+        """What the rendered batches are written to. Most formats simply lay them end to end."""
+        return nullcontext(stream)
 
     def encode(self, text: str) -> bytes:
         if self.terminal:
