@@ -3,8 +3,9 @@
 Ragged data is a flat array plus `bounds`: group i is `flat[bounds[i]:bounds[i + 1]]`.
 """
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+import sys
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,8 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 Arrays = dict[str, NDArray[Any]]  # by name, as a model file holds them
+
+Item = TypeVar("Item", bound=np.generic)
 
 
 def bounds_of(lengths: Ints | Sequence[int]) -> Ints:
@@ -41,9 +44,54 @@ def ranges(starts: Ints, ends: Ints) -> Ints:
     return positions
 
 
+def leftmost_first(starts: Ints, ends: Ints) -> Bools:
+    """For spans in order of their starts, whether each overlaps no earlier span that is kept."""
+    kept = starts >= np.maximum.accumulate(np.append(0, ends))[:-1]
+    # Few spans overlap only discarded or undecided ones, so a loop can decide those.
+    undecided = (starts >= np.maximum.accumulate(ends * kept)).nonzero()[0]
+    end_of_last_kept = 0
+    for span, start, end in zip(undecided.tolist(), starts[undecided].tolist(), ends[undecided].tolist()):
+        if start >= end_of_last_kept:
+            kept[span] = True
+            end_of_last_kept = end
+    return kept
+
+
+def with_room(array: NDArray[Item], size: int) -> NDArray[Item]:
+    """The array or, if it has fewer than `size` items, a copy with zeros added and room to grow."""
+    if size <= len(array):
+        return array
+    larger = np.zeros(2 * size, array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
 def code_points(text: str) -> NDArray[np.uint32]:
     """A read-only array with one number for each character, lone surrogates included."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def text_of(codes: Ints) -> str:
+    """The inverse of `code_points`."""
+    return codes.astype(np.uint32, copy=False).tobytes().decode("utf-32-le", "surrogatepass")
+
+
+class CharacterMap:
+    """Applies a function of one character to an array of code points, calling it once for each."""
+
+    def __init__(self, function: Callable[[str], str]) -> None:
+        self._function = function
+        # Each result plus one. The pages that are never touched cost nothing.
+        self._known = np.zeros(sys.maxunicode + 1, np.uint32)
+
+    def __call__(self, codes: Ints) -> NDArray[np.uint32]:
+        mapped = self._known.take(codes)
+        if np.count_nonzero(mapped) < len(mapped):
+            for code in set(codes[mapped == 0].tolist()):
+                self._known[code] = ord(self._function(chr(code))) + 1
+            mapped = self._known.take(codes)
+        mapped -= 1
+        return mapped
 
 
 def look_up(numbers: Mapping[str, int], strings: Collection[str]) -> Ints:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nerwin.data.arrays import Ints, ranges
+from nerwin.data.arrays import Bools, Ints, ranges
 
 FEW_STRINGS = 150  # for fewer, the fixed cost of numpy's calls is more than they save
 
@@ -65,17 +65,34 @@ class ByteStrings:
         return lines[:-1].tobytes().decode("utf-8", "surrogatepass")
 
 
-def encode_with_ascii_spaces(text: str) -> bytes:
-    """UTF-8 in which every white-space character is one byte. Line ends stay line ends."""
+class EncodedText:
+    """A text whose parts are wanted as `ByteStrings`."""
+
+    def __init__(self, text: str) -> None:
+        self._data = text.encode("utf-8", "surrogatepass")
+        self._offsets = None  # of each character in the data, and of its end
+        if len(self._data) > len(text):
+            continues_character = np.frombuffer(self._data + b" ", np.uint8) & 0xC0 == 0x80
+            self._offsets = (~continues_character).nonzero()[0]
+
+    def parts(self, starts: Ints, ends: Ints) -> ByteStrings:
+        """`text[start:end]` for each pair."""
+        if self._offsets is None:
+            return ByteStrings(self._data, starts, ends)
+        return ByteStrings(self._data, self._offsets.take(starts), self._offsets.take(ends))
+
+
+def with_ascii_spaces(text: str) -> str:
+    """The text with an ASCII character for each white-space character. Line ends stay line ends."""
     if not text.isascii():
         for wide, plain in _ASCII_SPACE_FOR.items():
             text = text.replace(wide, plain)
-    return text.encode("utf-8", "surrogatepass")
+    return text
 
 
 def split_at_spaces(text: str) -> ByteStrings:
-    """`text.split()`, as spans of `encode_with_ascii_spaces(text)`."""
-    data = encode_with_ascii_spaces(text)
+    """`text.split()`, as spans of data in which each white-space character is one byte."""
+    data = with_ascii_spaces(text).encode("utf-8", "surrogatepass")
     codes = np.frombuffer(b" " + data + b" ", np.uint8)
     # ASCII has two runs of five white-space codes. Subtraction wraps around, so one comparison tests a run.
     is_space = codes - 0x09 < 5
@@ -85,36 +102,48 @@ def split_at_spaces(text: str) -> ByteStrings:
 
 
 class StringCache:
-    """Remembers the int32 that a function gives for each string, and looks many strings up at once.
+    """Remembers an int32 for each string, and looks many strings up at once.
 
     A string's key is its own bytes, padded to a fixed size, so equal keys mean equal strings. A hash of the
-    key selects one slot of a table, and a newer string takes the slot of an older one. Whatever is not found
-    there, because it is new, too long for a key or displaced, goes to the function, in order. Colliding
-    strings therefore cost no more than they would without the cache, and its memory is fixed.
-
-    The function takes a list of strings, and must always give the same number for the same string.
+    key selects a slot of an open-addressed table, and the key is either there or in the slot beside it. When
+    both are taken, a new string displaces an old one. Whatever is not found, because it is new, too long for
+    a key or displaced, is computed again. Colliding strings therefore cost no more than they would without
+    the cache, and its memory is fixed.
     """
 
-    def __init__(self, function: Callable[[list[str]], Ints]) -> None:
-        self._function = function
+    def __init__(self) -> None:
         self._key_size = 0  # the table is made on first use
 
-    def __call__(self, strings: ByteStrings) -> Ints:
+    def clear(self) -> None:
+        self._key_size = 0
+
+    def look_up(self, strings: ByteStrings, compute: Callable[[list[str]], Ints]) -> Ints:
+        """The number of each string. `compute` gives those of the strings that are not found, in order."""
         if len(strings) < FEW_STRINGS:
-            return self._function(strings.decode())
+            return compute(strings.decode()) if len(strings) else np.zeros(0, np.int32)
         sizes = strings.ends - strings.starts
         self._fit_keys_to(sizes)
         keys = self._keys_of(strings, sizes)
         slots = _slots_of(keys)
         numbers = self._numbers.take(slots)
+        missed = self._are_elsewhere(keys, slots).nonzero()[0]
+
+        keys = keys.take(missed, axis=0)
+        neighbours = slots.take(missed) ^ 1
+        numbers[missed] = self._numbers.take(neighbours)
+        still_missed = self._are_elsewhere(keys, neighbours).nonzero()[0]
+        if len(still_missed):
+            missed = missed.take(still_missed)
+            numbers[missed] = compute(strings.take(missed).decode())
+            fits = sizes.take(missed) < self._key_size
+            stored = missed[fits]
+            self._store(keys.take(still_missed[fits], axis=0), slots.take(stored), numbers.take(stored))
+        return numbers
+
+    def _are_elsewhere(self, keys: Ints, slots: Ints) -> Bools:
         differences = self._keys.take(slots, axis=0) != keys
         # Reading a row of booleans as one number is much quicker than `any(axis=1)`.
-        missed = (differences.view(f"u{keys.shape[1]}").ravel() != 0).nonzero()[0]
-        if len(missed):
-            numbers[missed] = self._function(strings.take(missed).decode())
-            stored = missed[sizes.take(missed) < self._key_size]
-            self._store(slots.take(stored), keys.take(stored, axis=0), numbers.take(stored))
-        return numbers
+        return differences.view(f"u{keys.shape[1]}").ravel() != 0
 
     def _fit_keys_to(self, sizes: Ints) -> None:
         """Narrow keys are quicker, but scripts with several bytes to a letter need wide ones."""
@@ -139,8 +168,11 @@ class StringCache:
         keys |= self._padding_by_size.take(sizes, axis=0, mode="clip")
         return keys
 
-    def _store(self, slots: Ints, keys: Ints, numbers: Ints) -> None:
-        """Of several strings that claim a slot, one remains, and only that one is written."""
+    def _store(self, keys: Ints, slots: Ints, numbers: Ints) -> None:
+        """Common strings come first, so a string displaces no other while the neighbouring slot is free."""
+        first_bytes = self._keys.view(np.uint8)[:, 0]
+        slots = slots ^ ((first_bytes[slots] != _UNUSED) & (first_bytes[slots ^ 1] == _UNUSED))
+        # Of several strings that claim a slot, one remains, and only that one is written.
         claims = np.arange(len(slots), dtype=np.int32)
         self._numbers[slots] = claims
         winners = (self._numbers.take(slots) == claims).nonzero()[0]

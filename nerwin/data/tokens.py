@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain, count, islice, pairwise
 from typing import NamedTuple
 
@@ -23,7 +22,7 @@ class Vocab:
     def __init__(self, words: Collection[str] = ()) -> None:
         self.ids: defaultdict[str, int] = defaultdict(count().__next__)  # a look-up adds the word
         self._words: list[str] = []
-        self._cache = StringCache(partial(look_up, self.ids))
+        self._cache = StringCache()
         self.number(words)
 
     def __len__(self) -> int:
@@ -35,7 +34,7 @@ class Vocab:
     def number(self, words: Collection[str] | ByteStrings) -> Ints:
         """The id of each word. New words are added. Many words are quickest as `ByteStrings`."""
         if isinstance(words, ByteStrings):
-            return self._cache(words)
+            return self._cache.look_up(words, self.number)
         return look_up(self.ids, words)
 
     @property

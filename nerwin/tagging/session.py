@@ -18,7 +18,9 @@ from nerwin.tokenize.documents import (
 )
 from nerwin.tokenize.tokenizer import Tokenizer
 
+# The vocab, and all that is cached by word, starts afresh past either limit.
 MOST_CACHED_WORDS = 150_000
+MOST_CACHED_CHARACTERS = 3_000_000
 
 
 class DecidedPassages(NamedTuple):
@@ -33,6 +35,15 @@ class _Caches:
     def __init__(self, model: Model) -> None:
         self.tokenizer = Tokenizer(model.rules)
         self.pipeline = Pipeline(model, self.tokenizer.vocab)
+        self._counted_words = 0
+        self._characters = 0  # of those words
+
+    def are_full(self) -> bool:
+        vocab = self.tokenizer.vocab
+        if len(vocab) > self._counted_words:
+            self._characters += sum(map(len, vocab.words[self._counted_words :]))
+            self._counted_words = len(vocab)
+        return self._counted_words > MOST_CACHED_WORDS or self._characters > MOST_CACHED_CHARACTERS
 
 
 class Session(threading.local):
@@ -85,6 +96,5 @@ class Session(threading.local):
 
     def _keep_caches(self, caches: _Caches) -> None:
         """Keep them for the next batch, unless they have grown too large."""
-        tokenizer = caches.tokenizer
-        if tokenizer.cached <= MOST_CACHED_WORDS and len(tokenizer.vocab) <= MOST_CACHED_WORDS:
+        if not caches.are_full():
             self._idle_caches = caches

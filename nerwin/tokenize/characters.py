@@ -6,9 +6,10 @@ becomes an ASCII character that plays the same part, or one of the stand-ins bel
 
 import re
 import unicodedata
-from itertools import accumulate
 
 import numpy as np
+
+from nerwin.data.arrays import CharacterMap, code_points, text_of
 
 IDEOGRAPH = "ª"  # of a script without spaces, in which one character can be a word
 UNSPACED = "µ"  # a letter of an alphabet that is written without spaces
@@ -16,6 +17,9 @@ ATTACHED = "¨"  # a combining or invisible character, which never starts a toke
 JOINER = "¬"  # the zero-width joiner
 FLAG_HALF = "¹"  # a regional indicator; two make a flag
 SYMBOL = "§"
+
+# Many words or chunks are handled at once as the lines of one text, each of which ends in this.
+LINE_END = "\n"
 
 # The code points at which str.split splits.
 _SPACES = [
@@ -27,28 +31,36 @@ IS_NON_SPACE = np.ones(max(_SPACES) + 2, bool)
 IS_NON_SPACE[_SPACES] = False
 
 _ASCII_MARKS = dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"') | dict.fromkeys("‐‑", "-")
-_TO_ASCII_MARKS = str.maketrans(_ASCII_MARKS)
+_CURLY_MARK = re.compile(f"[{''.join(_ASCII_MARKS)}]")
 
 # How the Unicode names of such characters start.
 _IDEOGRAPH_NAMES = ("CJK", "HIRAGANA", "IDEOGRAPHIC", "YI ", "BOPOMOFO")
 _UNSPACED_NAMES = ("THAI", "LAO", "KHMER", "MYANMAR", "KATAKANA", "HALFWIDTH KATAKANA", "TAI ", "NEW TAI")
 _ATTACHED_NAMES = ("HANGUL JUNGSEONG", "HANGUL JONGSEONG", "EMOJI MODIFIER", "THAI CHARACTER SARA AM")
 
-_CLUSTER = re.compile(
-    f"[{ATTACHED}{JOINER}]*+"  # strays that have no base before them
-    f"(?:{FLAG_HALF}{FLAG_HALF}|.)?"  # the base
-    f"(?:{JOINER}{SYMBOL}?|{ATTACHED})*+",  # joined emoji, accents and modifiers
-    re.DOTALL,
-)
+# Attached characters that have no base before them, and the base after them if there is one.
+_STRAYS = re.compile(f"{LINE_END}[{ATTACHED}{JOINER}]++(.?)")
 _LONGEST_FOLDED = 200  # characters; normalizing a long run of accents takes quadratic time
 _MOST_CACHED_SHAPES = 1 << 16
+_SHORT_TEXT = 100  # characters; `str.translate` is quicker than an array look-up for fewer
 
 
 def fold(word: str) -> str:
     """The word with composed accents, and with ASCII quotes and hyphens."""
     if word.isascii():
         return word
-    return unicodedata.normalize("NFC", word[:_LONGEST_FOLDED]).translate(_TO_ASCII_MARKS)
+    return _folded(word[:_LONGEST_FOLDED])
+
+
+def fold_all(words: list[str]) -> list[str]:
+    """`fold` of each word. No word may hold a line end."""
+    if max(map(len, words)) > _LONGEST_FOLDED:
+        return list(map(fold, words))
+    return _folded(LINE_END.join(words)).split(LINE_END)
+
+
+def _folded(text: str) -> str:
+    return _CURLY_MARK.sub(lambda mark: _ASCII_MARKS[mark[0]], unicodedata.normalize("NFC", text))
 
 
 def _shape_of(character: str) -> str:
@@ -90,21 +102,29 @@ class _ShapeTable(dict[int, str]):
 
 
 _SHAPES = _ShapeTable()
+_shape_codes = CharacterMap(_shape_of)
 
 
 def shape(text: str) -> str:
     """Drops accents, and turns other letters into `x` or `X` and other digits into `0`."""
-    return text if text.isascii() else text.translate(_SHAPES)
+    if text.isascii():
+        return text
+    if len(text) < _SHORT_TEXT:
+        return text.translate(_SHAPES)
+    return text_of(_shape_codes(code_points(text)))
 
 
-def clusters(text: str) -> tuple[str, list[int] | None]:
-    """One shape character for each grapheme cluster, and the clusters' bounds in the text.
-
-    The bounds are None if each cluster is one code point.
-    """
+def cluster_shape(text: str) -> str:
+    """The shape, with each grapheme cluster as its base followed by ATTACHED. No cluster spans two lines."""
     shaped = shape(text)
     if ATTACHED not in shaped and JOINER not in shaped and FLAG_HALF not in shaped:
-        return shaped, None
-    found = _CLUSTER.findall(shaped)[:-1]  # the last match is empty
-    bases = [cluster.lstrip(ATTACHED + JOINER)[:1] or SYMBOL for cluster in found]
-    return "".join(bases), [0, *accumulate(map(len, found))]
+        return shaped
+    shaped = shaped.replace(2 * FLAG_HALF, FLAG_HALF + ATTACHED)
+    shaped = _STRAYS.sub(_base_before_strays, LINE_END + shaped)[1:]
+    shaped = shaped.replace(JOINER + SYMBOL, 2 * ATTACHED)  # joined emoji
+    return shaped.replace(JOINER, ATTACHED)
+
+
+def _base_before_strays(match: re.Match[str]) -> str:
+    base = match[1] or SYMBOL
+    return (LINE_END + base).ljust(len(match[0]), ATTACHED)

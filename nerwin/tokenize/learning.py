@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nerwin.data.arrays import Bools, Ints, bounds_of, code_points, owners, ranges
+from nerwin.data.byte_strings import EncodedText
 from nerwin.data.corpus import Corpus, join
 from nerwin.data.tokens import Tokens, Vocab
 from nerwin.tokenize.alignment import (
@@ -135,12 +136,15 @@ def split_words(corpus: Corpus, rules: TokenizerRules) -> Corpus:
     """Splits the corpus's words at the rules' junctions and affixes, if any. That drops its raw text."""
     if not (rules.junctions or rules.affixes):
         return corpus
-    splitter = WordSplitter(rules.junctions, rules.affixes)
     tokens = corpus.tokens
-    parts_of_words = [splitter.split(word) for word in tokens.vocab.words]
+    text = "".join(tokens.vocab.words)
+    word_bounds = bounds_of([len(word) for word in tokens.vocab.words])
+    splits = WordSplitter(rules.junctions, rules.affixes).splits(text, word_bounds[1:])
+    splits = np.setdiff1d(splits, word_bounds)
+    bounds = np.sort(np.append(word_bounds, splits))
     vocab = Vocab()
-    part_ids = vocab.number([part for parts in parts_of_words for part in parts])
-    part_bounds = bounds_of([len(parts) for parts in parts_of_words])
+    part_ids = vocab.number(EncodedText(text).parts(bounds[:-1], bounds[1:]))
+    part_bounds = np.arange(len(word_bounds)) + splits.searchsorted(word_bounds)
     ids = part_ids[ranges(part_bounds[tokens.ids], part_bounds[tokens.ids + 1])]
     part_counts = np.diff(part_bounds)[tokens.ids]
     new_positions = bounds_of(part_counts)

@@ -5,16 +5,13 @@ Each rule is computed for all lines at once, as a boolean array of shape (lines,
 
 import numpy as np
 
-from nerwin.data.arrays import Bools, Ints, bounds_of, code_points
+from nerwin.data.arrays import Bools, Ints, bounds_of
+from nerwin.data.byte_strings import with_ascii_spaces
 from nerwin.tokenize import outline as kinds
 from nerwin.tokenize.outline import BREAK, BYTES_PER_TOKEN, NO_GAP
 
-# The characters at which str.splitlines splits.
-_LAST_CONTROL_LINE_END = 0x1E
-_NEXT_LINE = 0x85
-_PARAGRAPH_SEPARATOR = 0x2029  # the line separator, U+2028, differs only in the lowest bit
-_IS_LINE_END = np.zeros(_PARAGRAPH_SEPARATOR + 1, bool)
-_IS_LINE_END[code_points("\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029")] = True
+_LINE_ENDS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # the characters at which str.splitlines splits
+_IS_CONTROL_LINE_END = np.array([chr(code) in _LINE_ENDS for code in range(ord(" "))])
 _PARAGRAPH_LINE_ENDS = 2  # this many in a row make a blank line
 
 # The range of columns at which text is commonly wrapped.
@@ -64,17 +61,16 @@ _TRAITS = np.array([_TRAITS_OF_KIND.get(chr(code), 0) for code in range(128)], n
 
 
 def has_several_lines(text: str) -> bool:
-    inner = text.strip()
-    return "\n" in inner or "\r" in inner or len(inner.splitlines()) > 1
+    return any(map(text.strip().__contains__, _LINE_ENDS))
 
 
-def add_line_breaks(outline: bytearray, widths: Ints, starts: Ints, characters: Ints) -> None:
+def add_line_breaks(outline: bytearray, widths: Ints, starts: Ints, text: str) -> None:
     """Writes a break into the outline at each line end that is more than a wrap.
 
-    `widths` and `starts` have shape (tokens,), and `characters` holds the text's code points.
+    `widths` and `starts` have shape (tokens,).
     """
     token_kinds, gaps = np.frombuffer(outline, np.uint8).reshape(-1, BYTES_PER_TOKEN).T
-    next_tokens = starts.searchsorted(_line_end_positions(characters))
+    next_tokens = starts.searchsorted(_line_end_positions(text))
     line_ends_after = np.bincount(next_tokens, minlength=len(starts) + 1)[1:]  # (tokens,)
     line_ends_after[gaps == ord(BREAK)] = _PARAGRAPH_LINE_ENDS
     last_tokens = (line_ends_after > 0).nonzero()[0]
@@ -89,16 +85,14 @@ def add_line_breaks(outline: bytearray, widths: Ints, starts: Ints, characters: 
     gaps[last_tokens[~is_wrapped]] = ord(BREAK)
 
 
-def _line_end_positions(characters: Ints) -> Ints:
+def _line_end_positions(text: str) -> Ints:
     """A CRLF counts once."""
-    # Comparisons are quicker than a table look-up, so they narrow the search first.
-    is_candidate = characters <= _LAST_CONTROL_LINE_END
-    is_candidate |= characters == _NEXT_LINE
-    is_candidate |= (characters | 1) == _PARAGRAPH_SEPARATOR
-    positions = is_candidate.nonzero()[0]
-    found = characters[positions]
-    completes_crlf = (found == ord("\n")) & (characters[positions - 1] == ord("\r"))
-    return positions[_IS_LINE_END[found] & ~completes_crlf]
+    one_byte_each = with_ascii_spaces(text).encode("ascii", "replace")
+    characters = np.frombuffer(one_byte_each, np.uint8)
+    positions = (characters < len(_IS_CONTROL_LINE_END)).nonzero()[0]
+    found = characters.take(positions)
+    completes_crlf = (found == ord("\n")) & (characters.take(positions - 1) == ord("\r"))
+    return positions[_IS_CONTROL_LINE_END.take(found) & ~completes_crlf]
 
 
 def _has(traits: Ints, wanted: int) -> Bools:

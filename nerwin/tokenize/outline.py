@@ -10,7 +10,10 @@ ends can therefore be regular expressions, which run without a Python loop over 
 
 import unicodedata
 
-from nerwin.tokenize.characters import ATTACHED, fold, shape
+import numpy as np
+
+from nerwin.data.arrays import CharacterMap, Ints, code_points, text_of
+from nerwin.tokenize.characters import ATTACHED, LINE_END, fold_all, shape
 from nerwin.tokenize.words import WordTokenizer
 
 BYTES_PER_TOKEN = 2
@@ -55,51 +58,56 @@ _MARKS_OF_KIND = {
 }
 _KIND_OF_MARK = {mark: kind for kind, marks in _MARKS_OF_KIND.items() for mark in marks}
 _DOUBLE_WIDTHS = ("W", "F")  # Unicode's East Asian Wide and Fullwidth
+_width_codes = CharacterMap(
+    lambda character: chr(2 if unicodedata.east_asian_width(character) in _DOUBLE_WIDTHS else 1)
+)
 
 
-def width_and_kind(word: str, word_tokenizer: WordTokenizer) -> tuple[int, str]:
-    """How many columns the token takes on a line, and its kind."""
+def widths_and_kinds(words: list[str], word_tokenizer: WordTokenizer) -> tuple[Ints, str]:
+    """How many columns each token takes on a line, and a character for the kind of each."""
+    is_ascii = "".join(words).isascii()
+    if not is_ascii:
+        words = _without_attached(fold_all(words))
+    widths = np.fromiter(map(len, words), np.intp, len(words))
+    if not is_ascii:
+        widths *= _width_codes(code_points("".join(words)).take(np.add.accumulate(widths) - widths))
+    return widths, "".join([_kind(word, word_tokenizer) for word in words])
+
+
+def _kind(word: str, word_tokenizer: WordTokenizer) -> str:
     rules = word_tokenizer.rules
-    if word.isascii():
-        width = len(word)
-    else:
-        word = _without_attached(fold(word))
-        width = len(word)
-        if unicodedata.east_asian_width(word[0]) in _DOUBLE_WIDTHS:
-            width *= 2
-
     if not word.isalpha():
         if word in rules.stops:
-            return width, WIDE_STOP if width > 1 else EXCLAMATION
+            is_wide = len(word) > 1 or unicodedata.east_asian_width(word) in _DOUBLE_WIDTHS
+            return WIDE_STOP if is_wide else EXCLAMATION
         if word[0] in _KIND_OF_MARK:
             if word[-1].isalnum():
-                return width, OTHER
-            if word.startswith(".."):
-                return width, ELLIPSIS
-            return width, _KIND_OF_MARK[word[0]]
+                return OTHER
+            return ELLIPSIS if word.startswith("..") else _KIND_OF_MARK[word[0]]
         if word[-1] == ".":
-            return width, ABBREVIATION
+            return ABBREVIATION
         if word[0].isdigit():
-            return width, NUMBER
+            return NUMBER
         if "@" in word or "/" in word or "." in word:  # the case of an address says nothing
-            return width, OTHER
+            return OTHER
 
     if not rules.keeps_dots and word_tokenizer.is_abbreviation(word):
-        return width, STEM
+        return STEM
     lower = word.lower()
     if lower in rules.starters:
         if word == lower:
-            return width, COMMON
-        return width, STARTER if word.istitle() else COMMON_CAPITALS
+            return COMMON
+        return STARTER if word.istitle() else COMMON_CAPITALS
     if word != lower:
-        return width, CAPITAL
-    return width, LOWER if word.islower() else OTHER
+        return CAPITAL
+    return LOWER if word.islower() else OTHER
 
 
-def _without_attached(word: str) -> str:
-    """The word without combining and invisible characters, unless it has no others."""
-    shaped = shape(word)
+def _without_attached(words: list[str]) -> list[str]:
+    """Each word without combining and invisible characters, unless it has no others."""
+    lines = LINE_END.join(words)
+    shaped = shape(lines)
     if ATTACHED not in shaped:
-        return word
-    visible = "".join(character for character, own in zip(word, shaped) if own != ATTACHED)
-    return visible or word
+        return words
+    visible = text_of(code_points(lines)[code_points(shaped) != ord(ATTACHED)])
+    return [own or word for own, word in zip(visible.split(LINE_END), words)]

@@ -1,26 +1,42 @@
-"""Splits a chunk, a run of non-space characters, into words by a corpus's rules.
+"""Splits chunks, which are runs of non-space characters, into words by a corpus's rules.
+
+All chunks of a batch are split together, as the lines of one text. Each step edits `is_start`, which says for
+each character of that text, and for its end, whether a token starts there. Line ends count as tokens.
 
 The regular expressions match shapes (see `characters.shape`), so they are written for ASCII. Every repeat
 is possessive or bounded, so a chunk takes linear time.
 """
 
 import re
-import unicodedata
-from collections.abc import Callable
-from itertools import accumulate, pairwise
+from itertools import accumulate
+from typing import NamedTuple
 
-from nerwin.tokenize.characters import IDEOGRAPH, UNSPACED, clusters, fold, shape
+import numpy as np
+
+from nerwin.data.arrays import Bools, Ints, bounds_of, code_points
+from nerwin.data.byte_strings import ByteStrings, EncodedText
+from nerwin.tokenize.characters import ATTACHED, LINE_END, cluster_shape, fold, shape
 from nerwin.tokenize.junctions import WordSplitter
+from nerwin.tokenize.known_words import KnownWords
 from nerwin.tokenize.rules import DIGIT, EDGE, LETTER, TokenizerRules
 
 _NEVER = "(?!)"
 _ALPHANUMERICS = r"[^\W_]++"
 _SIDE_PATTERNS = {LETTER: "[A-Za-z]", DIGIT: "[0-9]"}
 
-# The commonest tokens, which are tried first for speed.
+# Each match costs far more than a character does, so the commonest tokens are matched many at a time.
+# `_mark_simple_tokens` then finds the tokens within these runs.
+_SIMPLE_RUN = (
+    rf"(?:{_ALPHANUMERICS}[.,]?\n)++"  # chunks that are a word, perhaps with a dot or a comma
+    r"|[^\x00-\x7f]++"  # ideographs, letters of alphabets without spaces, and symbols
+)
+_IS_ALPHANUMERIC = np.array([code < 128 and chr(code).isalnum() for code in range(256)])
+_IS_DOT_OR_COMMA = np.array([chr(code) in ".," for code in range(256)])
+
+# The next commonest, which are tried early for speed.
 _PLAIN = (
-    rf'{_ALPHANUMERICS}(?=[;)"]|[.,]?$)'  # a word before a closing mark or the end of the chunk
-    rf'|[,()"{IDEOGRAPH}{UNSPACED}]'  # a character that is always a token
+    rf'{_ALPHANUMERICS}(?=[;)"])'  # a word before a closing mark
+    r'|[,()"]'  # a character that is always a token
     r"|\.$"
 )
 
@@ -57,8 +73,12 @@ _MOST_FINAL_CLITICS = 2  # shouldn't've
 
 
 def _token_pattern(rules: TokenizerRules) -> str:
-    """Matches each token of a shape in turn. Attached clitics and abbreviations' dots are handled later."""
+    """Matches each token of a shape in turn, with the line end if one follows.
+
+    Attached clitics and abbreviations' dots are handled later.
+    """
     alternatives = [
+        _SIMPLE_RUN,
         _PLAIN,
         _URL,
         _EMAIL,
@@ -70,7 +90,7 @@ def _token_pattern(rules: TokenizerRules) -> str:
         _REPEATED_MARKS,
         ".",
     ]
-    return "|".join(alternatives)
+    return rf"(?:{'|'.join(alternatives)})\n?"
 
 
 def _word_pattern(rules: TokenizerRules) -> str:
@@ -115,66 +135,75 @@ def _lone_clitic_pattern(rules: TokenizerRules) -> str:
     return rf"(?i:{'|'.join(endings)})(?![\w'-])"
 
 
-def _split_like(text: str, shapes: list[str], cluster_bounds: list[int] | None = None) -> list[str]:
-    """Splits the text where its shape was split. `cluster_bounds` are as `clusters` gives them."""
-    bounds = [0, *accumulate(map(len, shapes))]
-    if cluster_bounds is not None:
-        bounds = [cluster_bounds[bound] for bound in bounds]
-    return [text[start:end] for start, end in pairwise(bounds)]
+def _starts_of(tokens: list[str], size: int) -> Bools:
+    """`is_start` for a text of this size that starts with these tokens."""
+    is_start = np.zeros(size + 1, bool)
+    is_start[bounds_of(np.fromiter(map(len, tokens), np.intp, len(tokens)))] = True
+    return is_start
+
+
+def _mark_simple_tokens(is_start: Bools, shaped: str) -> None:
+    """Marks the starts of the tokens that `_SIMPLE_RUN` passes over, and the line ends."""
+    codes = np.frombuffer(shaped.encode("latin-1"), np.uint8)
+    line_ends = (codes == ord(LINE_END)).nonzero()[0]
+    is_start[line_ends] = True
+    is_start[line_ends + 1] = True
+    lasts = line_ends - 1
+    follows_word = _IS_ALPHANUMERIC.take(codes.take(lasts - 1))
+    is_start[lasts[follows_word & _IS_DOT_OR_COMMA.take(codes.take(lasts))]] = True
+    if not shaped.isascii():
+        is_start[:-1] |= codes >= 128
+
+
+class Words(NamedTuple):
+    """The words of some chunks, in order. Joined, a chunk's words give it back."""
+
+    strings: ByteStrings
+    chunk_ends: Ints  # (chunks,), in words
 
 
 class WordTokenizer:
     def __init__(self, rules: TokenizerRules) -> None:
         self.rules = rules
-        self._split_by_rules: Callable[[str], list[str]] = list
+        self._pattern = None
         if not rules.by_character:
-            self._split_by_rules = re.compile(_token_pattern(rules), re.ASCII).findall
-        self._split_shape: Callable[[str], list[str]] = self._split_by_rules
+            self._pattern = re.compile(_token_pattern(rules), re.ASCII | re.MULTILINE)
+        self._split_bases = self._split_by_rules
         self._clitics = rules.clitics
-        known_words = rules.known_words
+        self._known_words = None
         if rules.treebank:
             from nltk.tokenize import TreebankWordTokenizer
 
             self._treebank = TreebankWordTokenizer()
-            self._split_shape = self._split_by_treebank
+            self._split_bases = self._split_by_treebank
             self._clitics = frozenset()
-            known_words = frozenset()
-
+        elif rules.known_words:
+            self._known_words = KnownWords(rules.known_words)
         self._splitter = None
         if rules.junctions or rules.affixes:
             self._splitter = WordSplitter(rules.junctions, rules.affixes)
-        self._keeps_plain_words = not (rules.by_character or rules.treebank or self._splitter)
 
-        self._known = {unicodedata.normalize(form, word) for word in known_words for form in ("NFC", "NFD")}
-        self._known_prefixes = {word[:end] for word in self._known for end in range(1, len(word) + 1)}
-        # If the corpus has words in an alphabet without spaces, an unknown run of its letters is a word too.
-        self._groups_letters = UNSPACED in shape("".join(known_words))
-
-    def tokenize(self, chunk: str) -> list[str]:
-        """The chunk's words. Joined, they give the chunk back."""
-        if chunk.isascii():
-            if self._keeps_plain_words and chunk.isalnum():
-                return [chunk]
-            shaped = chunk
-            words = self._split_shape(chunk)
-        else:
-            shaped, cluster_bounds = clusters(chunk)
-            shapes = self._split_shape(shaped)
-            if cluster_bounds is None and len(shapes) == len(chunk):
-                words = list(chunk)
-            else:
-                words = _split_like(chunk, shapes, cluster_bounds)
-
-        if len(words) > 1:
-            if not self._known_prefixes.isdisjoint(words) or self._groups_letters:
-                words = self._join_known_words(words)
-            if "." in words and self.rules.keeps_dots:
-                words = self._join_abbreviation_dots(words)
-        if "'" in shaped and self._clitics:
-            words = [part for word in words for part in self._split_clitics(word)]
+    def tokenize(self, chunks: list[str]) -> Words:
+        """The words of one or more chunks."""
+        lines = LINE_END.join(chunks) + LINE_END
+        codes = code_points(lines)
+        encoded = EncodedText(lines)
+        shaped = cluster_shape(lines)
+        is_start = self._split_clusters(shaped)
+        if self._known_words:
+            self._known_words.join(is_start, lines, encoded)
+        if self.rules.keeps_dots and "." in lines:
+            self._join_abbreviation_dots(is_start, lines, codes)
+        if self._clitics and "'" in shaped:
+            self._split_off_clitics(is_start, lines, shaped)
         if self._splitter:
-            words = [part for word in words for part in self._splitter.split(word)]
-        return words
+            is_start[self._splitter.splits(lines, is_start.nonzero()[0][1:])] = True
+
+        bounds = is_start.nonzero()[0]
+        is_line_end = codes.take(bounds[:-1]) == ord(LINE_END)
+        words = (~is_line_end).nonzero()[0]
+        strings = encoded.parts(bounds.take(words), bounds[1:].take(words))
+        return Words(strings, is_line_end.nonzero()[0] - np.arange(len(chunks)))
 
     def is_abbreviation(self, stem: str) -> bool:
         """Whether a dot after this word belongs to it."""
@@ -190,50 +219,49 @@ class WordTokenizer:
             return stem.lower() != stem.upper()
         return "." in stem and len(stem) <= _LONGEST_INITIALS and bool(_INITIALS.search(shape(stem)))
 
-    def _split_by_treebank(self, shaped: str) -> list[str]:
-        if len(shaped) > _LONGEST_FOR_TREEBANK:
-            return self._split_by_rules(shaped)
-        # NLTK would rewrite a double quote. It splits around a bracket in the same way, and keeps that.
-        found = self._treebank.tokenize(shaped.replace('"', ")"))
-        return _split_like(shaped, found)
+    def _split_clusters(self, shaped: str) -> Bools:
+        """The rules see one character for each grapheme cluster, its base."""
+        if ATTACHED not in shaped:
+            return self._split_bases(shaped)
+        is_start = code_points(shaped + LINE_END) != ord(ATTACHED)
+        is_start[is_start.nonzero()] = self._split_bases(shaped.replace(ATTACHED, ""))
+        return is_start
 
-    def _join_abbreviation_dots(self, words: list[str]) -> list[str]:
-        joined = [words[0]]
-        for previous, word in pairwise(words):
-            if word == "." and self.is_abbreviation(previous):
-                joined[-1] += word
+    def _split_by_rules(self, shaped: str) -> Bools:
+        if self._pattern is None:
+            return np.ones(len(shaped) + 1, bool)
+        is_start = _starts_of(self._pattern.findall(shaped), len(shaped))
+        _mark_simple_tokens(is_start, shaped)
+        return is_start
+
+    def _split_by_treebank(self, shaped: str) -> Bools:
+        parts = []
+        for chunk in shaped.split(LINE_END)[:-1]:
+            if len(chunk) > _LONGEST_FOR_TREEBANK:
+                parts.append(self._split_by_rules(chunk + LINE_END)[:-1])
             else:
-                joined.append(word)
-        return joined
+                # NLTK would rewrite a double quote. It splits around a bracket alike, and keeps that.
+                tokens = self._treebank.tokenize(chunk.replace('"', ")"))
+                parts.append(_starts_of(tokens, len(chunk)))
+        return np.concatenate([*parts, [True]])
 
-    def _join_known_words(self, parts: list[str]) -> list[str]:
-        """Joins parts into the longest known word at each position, from left to right."""
-        known = self._known
-        prefixes = self._known_prefixes
-        count = len(parts)
-        words: list[str] = []
-        follows_unknown = False
-        position = 0  # of the first part that is in no word yet
-        while position < count:
-            word = parts[position]
-            position += 1
-            candidate = word
-            end = position
-            while end < count:
-                candidate += parts[end]
-                if candidate not in prefixes:
-                    break
-                end += 1
-                if candidate in known:
-                    word = candidate
-                    position = end
-            if self._groups_letters:
-                is_unknown = word not in known and shape(word[0]) == UNSPACED
-                if follows_unknown and is_unknown and len(words[-1]) < _LONGEST_UNKNOWN_RUN:
-                    word = words.pop() + word
-                follows_unknown = is_unknown
-            words.append(word)
-        return words
+    def _join_abbreviation_dots(self, is_start: Bools, lines: str, codes: Ints) -> None:
+        bounds = is_start.nonzero()[0]
+        stems = (codes.take(bounds[1:-1]) == ord(".")).nonzero()[0]
+        starts = bounds.take(stems)
+        dots = bounds.take(stems + 1)
+        for start, dot in zip(starts.tolist(), dots.tolist()):
+            if self.is_abbreviation(lines[start:dot]) and is_start[dot + 1]:
+                is_start[dot] = False
+
+    def _split_off_clitics(self, is_start: Bools, lines: str, shaped: str) -> None:
+        bounds = is_start.nonzero()[0]
+        apostrophes = (code_points(shaped) == ord("'")).nonzero()[0]
+        next_words = bounds.searchsorted(apostrophes, "right")
+        splits: list[int] = []
+        for start, end in set(zip(bounds.take(next_words - 1).tolist(), bounds.take(next_words).tolist())):
+            splits += accumulate(map(len, self._split_clitics(lines[start:end])), initial=start)
+        is_start[splits] = True
 
     def _split_clitics(self, word: str) -> list[str]:
         """`l'homme` -> `l'`, `homme`; `didn't` -> `did`, `n't`"""

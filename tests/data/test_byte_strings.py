@@ -38,9 +38,11 @@ def test_spans_get_the_ids_that_strings_get(all_collide, batches):
 @pytest.mark.parametrize("stem", ["word", "достопримеча"])
 def test_few_strings_reach_the_function_twice(stem):
     vocab, asked = Vocab(), []
-    cache = StringCache(lambda words: asked.append(len(words)) or vocab.number(words))
+    cache = StringCache()
     spans = as_spans([f"{stem}{number}" for number in range(10_000)])
-    assert cache(spans).tolist() == cache(spans).tolist() == list(range(10_000))
+    for _ in range(3):
+        numbers = cache.look_up(spans, lambda words: asked.append(len(words)) or vocab.number(words))
+        assert numbers.tolist() == list(range(10_000))
     assert sum(asked) < 11_000
 
 

@@ -87,3 +87,13 @@ def test_a_child_forked_while_another_thread_sets_the_blas_limit_can_tag(model_p
     threading.Thread(target=set_slowly).start()
     inside.wait()
     assert holds_in_a_forked_child(lambda: tagger.tag(TEXT))
+
+
+@pytest.mark.parametrize("words", [[f"w{number}" for number in range(2000)], ["a" * 20_000]])
+def test_the_vocab_starts_afresh_after_many_words_or_long_ones(model_path, monkeypatch, words):
+    monkeypatch.setattr("nerwin.tagging.session.MOST_CACHED_WORDS", 1000)
+    monkeypatch.setattr("nerwin.tagging.session.MOST_CACHED_CHARACTERS", 15_000)
+    session = nerwin.load(model_path).session
+    first = session.tag_sentences([["Ada"]]).tokens.vocab
+    assert session.tag_sentences([words]).tokens.vocab is first
+    assert session.tag_sentences([["Ada"]]).tokens.vocab is not first

@@ -178,14 +178,6 @@ def test_a_huge_chunk_is_cut_whole(unit):
     assert np.diff(tokens.sentence_bounds).max() <= LONGEST_SENTENCE
 
 
-def test_the_cache_holds_no_unspaced_sentences_and_weighs_long_words():
-    tokenizer = Tokenizer(TokenizerRules())
-    tokenizer.tokenize([f"第{number % 10}个{'很' * number}长的句子。" for number in range(300)])
-    assert tokenizer.cached < 30
-    tokenizer.tokenize(["a" * 100_000])
-    assert tokenizer.cached > 1000
-
-
 @pytest.mark.parametrize(
     ("corpus", "text", "expected"),
     [
