@@ -1,6 +1,6 @@
 """A named-entity tagger that trains in seconds on your own corpus.
 
-tagger = nerwin.train("configs/default.yaml")
+tagger = nerwin.train("train.conll")
 tagger.tag("Ada flew to Paris.")
 """
 

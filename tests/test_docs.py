@@ -31,7 +31,12 @@ FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # An example that matches is checked but not run: it needs a teacher from the hub, or a cluster.
 NOT_RUN = re.compile(r"\bdistill\b|\bspark\.")
 # Nor is one run without the library that it needs.
-NEEDS = {r"^import spacy": "spacy", r"\btune\b(?!.*--grid)": "optuna"}
+NEEDS = {
+    r"^import spacy": "spacy",
+    r"^import pandas": "pandas",
+    r"^import polars": "polars",
+    r"\btune\b(?!.*--grid)": "optuna",
+}
 SECONDS = "2"  # for any run of tune
 
 STAND_INS = {

@@ -1,9 +1,9 @@
 """The functions of the Python API. Each imports what it needs late, so that `load` is fast."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nerwin.api.tagger import Tagger
 from nerwin.data.layout_options import LayoutOptions
@@ -18,69 +18,100 @@ if TYPE_CHECKING:
     from nerwin.tools.tune import Tuning
     from nerwin.training.progress import Listener
 
+Examples = AnyPath | Iterable[Any]  # paths, pairs, records, a dataset or a data frame
+
 
 def load(path: AnyPath | None = None) -> Tagger:
     """Open a saved model: `path`, else `NERWIN_MODEL`, else `model.nerwin`."""
     return Tagger(load_model(model_path(path)))
 
 
-def train(config: "ConfigSource", overrides: Sequence[str] = (), *, verbose: bool = False) -> Tagger:
-    """Train from a config file or mapping. Nothing is saved until `Tagger.save`.
+def train(
+    examples: "Examples | ConfigSource | None" = None,
+    overrides: Sequence[str] = (),
+    *,
+    preset: str | None = None,
+    config: "ConfigSource | None" = None,
+    dev: Examples | None = None,
+    test: Examples | None = None,
+    unlabelled: AnyPath | Sequence[AnyPath] | None = None,
+    rename: Mapping[str, str] | None = None,
+    layout: LayoutOptions | None = None,
+    verbose: bool = False,
+) -> Tagger:
+    """Train on examples, or on the corpus that a config names. Nothing is saved until `Tagger.save`.
 
-    Each override is `KEY=VALUE`, as for `--set`. With `verbose`, progress goes to standard error.
+    `examples` is a path, (tokens, tags) or (text, spans) pairs, a `datasets.Dataset` or a data frame. A file
+    or a mapping that is a config counts as `config`. Its keys override the preset's, and each of `overrides`
+    is `KEY=VALUE`, as for `--set`. `rename` is `data.map`. With `verbose`, progress goes to standard error.
     """
-    from nerwin.config import load_config
-    from nerwin.tools.train.run import train_model
+    from nerwin.tools.train.arguments import train_on
 
+    data = {"unlabelled": unlabelled, "map": rename, "layout": layout}
+    splits = {"train": examples, "dev": dev, "test": test}
     with _as_warnings(verbose):
-        return Tagger(train_model(load_config(config, overrides), _listener(verbose)))
+        return Tagger(train_on(splits, config, preset, data, overrides, _listener(verbose)))
 
 
 def evaluate(
     tagger: Tagger,
-    corpus: AnyPath | Sequence[AnyPath],
+    corpus: Examples,
     *,
     against: Tagger | None = None,
     encoding: str = "utf-8",
     layout: LayoutOptions | None = None,
     kind: str | None = None,
     strict: bool = False,
+    rename: Mapping[str, str] | None = None,
+    types: str | Iterable[str] | None = None,
 ) -> "Evaluation":
-    """Precision, recall and F1 of the tagger on labelled files, with an analysis of its errors.
+    """Precision, recall and F1 of the tagger on labelled files or examples, with an analysis of its errors.
 
-    `against` is another tagger to compare it with. `kind` names the files' format, as `--from` does.
-    `strict` leaves out gold entities whose tags are illegal.
+    `against` is another tagger to compare it with. `kind`, `rename` and `types` are the command's `--from`,
+    `--map` and `--types`. `strict` leaves out gold entities whose tags are illegal.
     """
+    from nerwin.data.type_map import TypeMap
+    from nerwin.io.in_memory import labelled
     from nerwin.tools.evaluate import Evaluator, NamedModel
 
     other = None if against is None else NamedModel("the other model", against.model)
-    evaluator = Evaluator(encoding, layout or LayoutOptions(), kind, strict, other)
+    type_map = TypeMap.of_keywords(rename, types)
+    evaluator = Evaluator(encoding, layout or LayoutOptions(), kind, strict, other, type_map=type_map)
     with _as_warnings():
-        evaluation = evaluator.of_model(NamedModel("the model", tagger.model), path_list(corpus))
+        evaluation = evaluator.of_model(NamedModel("the model", tagger.model), labelled(corpus, "examples"))
         _log_notices(evaluation)
     return evaluation
 
 
 def evaluate_predictions(
-    predictions: AnyPath,
-    gold: AnyPath | None = None,
+    predictions: Examples,
+    gold: Examples | None = None,
     *,
     against: Tagger | None = None,
     encoding: str = "utf-8",
     layout: LayoutOptions | None = None,
+    kind: str | None = None,
     strict: bool = False,
+    field: str | None = None,
+    rename: Mapping[str, str] | None = None,
+    types: str | Iterable[str] | None = None,
 ) -> "Evaluation":
-    """Score a column file against `gold`. Without that, score its last column against the one before.
+    """Score another system's predictions. Each side is a file, examples, or a list of tags for each sentence.
 
-    `strict` leaves out entities whose tags are illegal, as seqeval's strict mode does.
+    Spans are compared by character offsets, and `field` names the field that holds the predicted ones.
+    Without `gold`, the last column of a file is scored against the one before. `strict` leaves out entities
+    whose tags are illegal, as seqeval's strict mode does. The other arguments are those of `evaluate`.
     """
+    from nerwin.data.type_map import TypeMap
+    from nerwin.io.in_memory import labelled
     from nerwin.tools.evaluate import Evaluator, NamedModel
 
     other = None if against is None else NamedModel("the model", against.model)
-    evaluator = Evaluator(encoding, layout or LayoutOptions(), None, strict, other)
-    gold_path = None if gold is None else os.fspath(gold)
+    type_map = TypeMap.of_keywords(rename, types)
+    evaluator = Evaluator(encoding, layout or LayoutOptions(), kind, strict, other, type_map=type_map)
+    gold_data = None if gold is None else labelled(gold, "gold")
     with _as_warnings():
-        evaluation = evaluator.of_predictions(os.fspath(predictions), gold_path)
+        evaluation = evaluator.of_predictions(labelled(predictions, "predictions"), gold_data, field)
         _log_notices(evaluation)
     return evaluation
 

@@ -33,7 +33,8 @@ _STORED_SPLITS = ("test", "dev", "cross-validated", "held-out")  # in order of p
 @click.command("eval", cls=CommandWithLayout, short_help="Score a model, and show what it gets wrong.")
 @click.argument("file", required=False)
 @model_option
-@click.option("--predictions", metavar="FILE", help="Score this column file of tags, not a model.")
+@click.option("--predictions", metavar="FILE", help="Score another system's tags or spans, not a model.")
+@click.option("--predictions-field", metavar="NAME", help="The field that holds them.  [default: detected]")
 @click.option("--against", metavar="MODEL", help="Compare with this model, using a paired test.")
 @click.option("--errors", is_flag=True, help="List the mistakes in context, the most frequent first.")
 @click.option("--html", metavar="FILE", help="Also write an HTML page with scores, curves and errors.")
@@ -49,6 +50,7 @@ def command(
     file: str | None,
     model: str | None,
     predictions: str | None,
+    predictions_field: str | None,
     against: str | None,
     errors: bool,
     html: str | None,
@@ -59,9 +61,10 @@ def command(
     encoding: str | None,
     layout: LayoutOptions,
 ) -> None:
-    """Score a model, or another system's tags, against the gold FILE.
+    """Score a model, or another system's predictions, against the gold FILE.
 
     Without FILE a model is scored on its own test file, or else its dev file.
+    Predicted spans are compared by character offsets, so the tokenizers may differ.
     With --predictions and no FILE, the last two columns are the gold and the predicted tags.
 
     \b
@@ -69,18 +72,23 @@ def command(
       nerwin eval test.conll --errors --html report.html
       nerwin eval test.conll --model new.nerwin --against old.nerwin
       nerwin eval test.conll --predictions theirs.conll --strict
+      nerwin eval test.jsonl --predictions spacy.jsonl --map PERSON=PER --types PER
     """
     from nerwin.io.pages import check_page_path, write_page
     from nerwin.tools.evaluate import Evaluator
 
     if predictions is not None and model is not None:
         raise ConfigError("give --model or --predictions, not both; --against MODEL compares the two")
+    if predictions_field is not None and predictions is None:
+        raise ConfigError("--predictions-field goes with --predictions")
     if html is not None:
         check_page_path(html)
     baseline = _load(against) if against else None
     evaluator = Evaluator(encoding or "utf-8", layout, kind, strict, baseline, say, type_map)
     if predictions is not None:
-        evaluation = evaluator.of_predictions(predictions, file)
+        evaluation = evaluator.of_predictions(
+            [predictions], None if file is None else [file], predictions_field
+        )
     elif file is not None:
         evaluation = evaluator.of_model(_load(model), [file])
     else:

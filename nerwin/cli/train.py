@@ -7,7 +7,6 @@ from nerwin.cli.options import (
     complete_preset,
     config_overrides,
     encoding_option,
-    given_layout,
     layout_options,
     map_option,
     set_option,
@@ -89,8 +88,8 @@ def command(
         "dev": dev,
         "test": test,
         "unlabelled": unlabelled,
-        "map": TypeMap.parse(pairs).new_names or None,
-        "layout": given_layout(layout) or None,
+        "map": TypeMap.parse(pairs).new_names,
+        "layout": layout,
     }
     config = load_config(training_settings(config_path, preset, data), config_overrides(overrides, encoding))
     path = model_path(output, config.output)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -57,7 +57,7 @@ def preset_hyperparameters(name: str) -> Hyperparameters:
 def training_settings(source: ConfigSource | None, preset: str | None, data: Mapping[str, Any]) -> Settings:
     """The preset, the config on top of it, and on top of both the keys of `data` that are not None.
 
-    Without a config, the preset is `default` unless another is named.
+    Without a config, the preset is `default` unless another is named. `layout` is given as `LayoutOptions`.
     """
     if source is None and preset is None:
         preset = "default"
@@ -67,8 +67,15 @@ def training_settings(source: ConfigSource | None, preset: str | None, data: Map
         base.origins[()] = settings.origin(())
         base.merge(settings)
         settings = base
-    settings.add_data_arguments({name: value for name, value in data.items() if value is not None})
+    arguments = _without_none(data)
+    if "layout" in arguments:
+        arguments["layout"] = _without_none(asdict(arguments["layout"]))
+    settings.add_data_arguments({name: value for name, value in arguments.items() if value != {}})
     return settings
+
+
+def _without_none(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def is_config_file(path: str) -> bool:

@@ -47,6 +47,13 @@ class TypeMap:
         kept = _items(types)
         return cls(new_names, list(filter(None, kept)) if kept else None)
 
+    @classmethod
+    def of_keywords(cls, rename: Mapping[str, str] | None, types: str | Iterable[str] | None) -> "TypeMap":
+        """From the arguments of a Python function. One string of types may hold several, as for --types."""
+        if isinstance(types, str):
+            types = _items([types])
+        return cls(dict(rename or {}), None if types is None else list(types), ("rename", "types"))
+
     def __bool__(self) -> bool:
         return bool(self.new_names) or self.kept is not None
 

@@ -1,4 +1,4 @@
-"""Reads gold files and evaluates a model or a file of predictions on them, for the CLI and the API."""
+"""Reads gold data and evaluates a model or another system's predictions on it, for the CLI and the API."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,8 +10,9 @@ from nerwin.data.tokens import Spans, join_spans
 from nerwin.data.type_map import TypeMap
 from nerwin.errors import ConfigError
 from nerwin.evaluation.analysis import Evaluation, analyse
+from nerwin.evaluation.offsets import in_gold_text, with_text
 from nerwin.evaluation.results import System
-from nerwin.io.corpora import read_parts
+from nerwin.io.in_memory import InMemory, Labelled, read_labelled
 from nerwin.io.predictions import read_predictions
 from nerwin.model.model import Model
 from nerwin.tagging.pipeline import Pipeline
@@ -45,10 +46,10 @@ class Evaluator:
     note: Callable[[str], None] = lambda summary: None  # is told how each file was read
     type_map: TypeMap = field(default_factory=TypeMap)  # applies to the gold data and to all predictions
 
-    def of_model(self, scored: NamedModel, paths: Sequence[str], are_own: bool = False) -> Evaluation:
+    def of_model(self, scored: NamedModel, gold_data: Labelled, are_own: bool = False) -> Evaluation:
         """`are_own` says that the files are those of the model's config."""
         tokenizer = Tokenizer(scored.model.rules)
-        parts = read_parts(paths, self.encoding, self.layout, self.kind, tokenizer, self.strict)
+        parts = read_labelled(gold_data, self.encoding, self.layout, self.kind, tokenizer, self.strict)
         for part in parts:
             for summary in part.summaries:
                 self.note(summary)
@@ -68,16 +69,29 @@ class Evaluator:
             systems[1] = other._replace(spans=as_trained.spans(other.spans))
         return self._analysed(gold, systems, known_types=known_types)
 
-    def of_predictions(self, path: str, gold_path: str | None) -> Evaluation:
-        gold, predicted, summaries, notices, has_words = read_predictions(
-            path, gold_path, self.encoding, self.layout, self.strict
+    def of_predictions(
+        self, given: Labelled, gold_data: Labelled | None, field: str | None = None
+    ) -> Evaluation:
+        """`field` names the field that holds the predictions, if they are records."""
+        gold, predicted, by_position, summaries, notices, has_words = read_predictions(
+            given, gold_data, self.encoding, self.layout, self.strict, self.kind, field
         )
         if self.against and not has_words:
             raise ConfigError(f"{gold.files[0]}: has no tokens for {self.against.name} to tag")
         for summary in summaries:
             self.note(summary)
-        others = [self.against.run(gold)] if self.against else []
-        return self._analysed(gold, [System(path, predicted), *others], notices)
+        models = [self.against] if self.against else []
+        if by_position:
+            spans = [predicted.spans, *(named.run(gold).spans for named in models)]
+        else:
+            gold = without_space_tokens(gold)
+            theirs, warnings = in_gold_text(predicted, gold)
+            notices += warnings
+            ours = [_in_characters(gold, named) for named in models]
+            gold, spans = fit_to_spans(with_text(gold), [theirs, *ours])
+        name = given.name if isinstance(given, InMemory) else given[0]
+        others = (System(named.name, own, named.model) for named, own in zip(models, spans[1:]))
+        return self._analysed(gold, [System(name, spans[0]), *others], notices)
 
     def _training_map(self, scored: NamedModel, spans: Spans, are_own: bool) -> TypeMap:
         """Gives the types of gold data, or of another model, the names that they had in training.
@@ -117,8 +131,11 @@ def _tagged(gold: Corpus, models: Sequence[NamedModel]) -> tuple[Corpus, list[Sp
     gold = without_space_tokens(gold)
     if gold.texts is None:
         return gold, [named.run(gold).spans for named in models]
-    predictions = []
-    for named in models:
-        retokenized = retokenize(gold, Tokenizer(named.model.rules))
-        predictions.append(in_characters(retokenized, named.run(retokenized).spans))
-    return fit_to_spans(gold, predictions)
+    return fit_to_spans(gold, [_in_characters(gold, named) for named in models])
+
+
+def _in_characters(gold: Corpus, named: NamedModel) -> Spans:
+    """The model's entities, as character positions in `with_text(gold)`."""
+    if gold.texts is not None:
+        gold = retokenize(gold, Tokenizer(named.model.rules))
+    return in_characters(with_text(gold), named.run(gold).spans)
