@@ -3,19 +3,16 @@
 Ragged data is a flat array plus `bounds`: group i is `flat[bounds[i]:bounds[i + 1]]`.
 """
 
-import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 Arrays = dict[str, NDArray[Any]]  # by name, as a model file holds them
-
-Item = TypeVar("Item", bound=np.generic)
 
 
 def bounds_of(lengths: Ints | Sequence[int]) -> Ints:
@@ -57,13 +54,24 @@ def leftmost_first(starts: Ints, ends: Ints) -> Bools:
     return kept
 
 
-def with_room(array: NDArray[Item], size: int) -> NDArray[Item]:
-    """The array or, if it has fewer than `size` items, a copy with zeros added and room to grow."""
-    if size <= len(array):
-        return array
-    larger = np.zeros(2 * size, array.dtype)
-    larger[: len(array)] = array
-    return larger
+class GrowingArray:
+    """A flat array that is extended in amortised constant time for each item."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self._room: NDArray[Any] = np.zeros(0, dtype)
+        self.values = self._room
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def extend(self, values: NDArray[Any]) -> None:
+        used = len(self.values)
+        size = used + len(values)
+        if size > len(self._room):
+            self._room = np.empty(2 * size, self._room.dtype)
+            self._room[:used] = self.values
+        self._room[used:size] = values
+        self.values = self._room[:size]
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
@@ -74,24 +82,6 @@ def code_points(text: str) -> NDArray[np.uint32]:
 def text_of(codes: Ints) -> str:
     """The inverse of `code_points`."""
     return codes.astype(np.uint32, copy=False).tobytes().decode("utf-32-le", "surrogatepass")
-
-
-class CharacterMap:
-    """Applies a function of one character to an array of code points, calling it once for each."""
-
-    def __init__(self, function: Callable[[str], str]) -> None:
-        self._function = function
-        # Each result plus one. The pages that are never touched cost nothing.
-        self._known = np.zeros(sys.maxunicode + 1, np.uint32)
-
-    def __call__(self, codes: Ints) -> NDArray[np.uint32]:
-        mapped = self._known.take(codes)
-        if np.count_nonzero(mapped) < len(mapped):
-            for code in set(codes[mapped == 0].tolist()):
-                self._known[code] = ord(self._function(chr(code))) + 1
-            mapped = self._known.take(codes)
-        mapped -= 1
-        return mapped
 
 
 def look_up(numbers: Mapping[str, int], strings: Collection[str]) -> Ints:

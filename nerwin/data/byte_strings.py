@@ -49,20 +49,29 @@ class ByteStrings:
         return ByteStrings(self.data, self.starts.take(positions), self.ends.take(positions))
 
     def decode(self) -> list[str]:
-        count = len(self)
-        if count >= FEW_STRINGS and 0 < (self.ends - self.starts).sum() < _LONG_STRING * count:
-            strings = self._as_lines().split("\n")
-            if len(strings) == count:  # else a string holds a line end of its own
+        if self._are_worth_gathering():
+            strings = self.as_lines().split("\n")
+            strings.pop()  # nothing follows the last line end
+            if len(strings) == len(self):  # else a string holds a line end of its own
                 return strings
-        spans = zip(self.starts.tolist(), self.ends.tolist())
-        return [self.data[start:end].decode("utf-8", "surrogatepass") for start, end in spans]
+        return [string.decode("utf-8", "surrogatepass") for string in self._slices()]
 
-    def _as_lines(self) -> str:
-        """The byte after each string is gathered with it, and becomes its line end."""
-        ends = self.ends + 1
+    def as_lines(self) -> str:
+        """One text, with a line end after each string."""
+        if not self._are_worth_gathering():
+            return b"\n".join([*self._slices(), b""]).decode("utf-8", "surrogatepass")
+        ends = self.ends + 1  # the byte after each string is gathered with it, and becomes its line end
         lines = np.frombuffer(self.data, np.uint8).take(ranges(self.starts, ends), mode="clip")
         lines[np.add.accumulate(ends - self.starts) - 1] = ord("\n")
-        return lines[:-1].tobytes().decode("utf-8", "surrogatepass")
+        return lines.tobytes().decode("utf-8", "surrogatepass")
+
+    def _are_worth_gathering(self) -> bool:
+        count = len(self)
+        return count >= FEW_STRINGS and 0 < int((self.ends - self.starts).sum()) < _LONG_STRING * count
+
+    def _slices(self) -> list[bytes]:
+        data = self.data
+        return [data[start:end] for start, end in zip(self.starts.tolist(), self.ends.tolist())]
 
 
 class EncodedText:
@@ -114,36 +123,39 @@ class StringCache:
     def __init__(self) -> None:
         self._key_size = 0  # the table is made on first use
 
-    def clear(self) -> None:
-        self._key_size = 0
-
-    def look_up(self, strings: ByteStrings, compute: Callable[[list[str]], Ints]) -> Ints:
-        """The number of each string. `compute` gives those of the strings that are not found, in order."""
+    def look_up(self, strings: ByteStrings, compute: Callable[[ByteStrings], Ints]) -> Ints:
+        """The number of each string. `compute` numbers those that are not found, in order of first sight."""
         if len(strings) < FEW_STRINGS:
-            return compute(strings.decode()) if len(strings) else np.zeros(0, np.int32)
+            return compute(strings) if len(strings) else np.zeros(0, np.int32)
         sizes = strings.ends - strings.starts
         self._fit_keys_to(sizes)
         keys = self._keys_of(strings, sizes)
         slots = _slots_of(keys)
         numbers = self._numbers.take(slots)
-        missed = self._are_elsewhere(keys, slots).nonzero()[0]
+        missed = _differ(self._keys.take(slots, axis=0), keys).nonzero()[0]
 
         keys = keys.take(missed, axis=0)
         neighbours = slots.take(missed) ^ 1
         numbers[missed] = self._numbers.take(neighbours)
-        still_missed = self._are_elsewhere(keys, neighbours).nonzero()[0]
-        if len(still_missed):
-            missed = missed.take(still_missed)
-            numbers[missed] = compute(strings.take(missed).decode())
-            fits = sizes.take(missed) < self._key_size
-            stored = missed[fits]
-            self._store(keys.take(still_missed[fits], axis=0), slots.take(stored), numbers.take(stored))
+        absent = _differ(self._keys.take(neighbours, axis=0), keys).nonzero()[0]
+        if len(absent):
+            missed = missed.take(absent)
+            numbers[missed] = self._add(strings.take(missed), keys.take(absent, axis=0), compute)
         return numbers
 
-    def _are_elsewhere(self, keys: Ints, slots: Ints) -> Bools:
-        differences = self._keys.take(slots, axis=0) != keys
-        # Reading a row of booleans as one number is much quicker than `any(axis=1)`.
-        return differences.view(f"u{keys.shape[1]}").ravel() != 0
+    def _add(self, strings: ByteStrings, keys: Ints, compute: Callable[[ByteStrings], Ints]) -> Ints:
+        """Computes and stores the numbers of strings that the table lacks. A repeat is computed only once."""
+        fits = strings.ends - strings.starts < self._key_size
+        positions = np.arange(len(strings))
+        firsts = _first_with_same_hash(keys)
+        is_repeat = fits & ~_differ(keys.take(firsts, axis=0), keys) & (firsts != positions)
+        computed = (~is_repeat).nonzero()[0]
+        numbers = np.empty(len(strings), np.int32)
+        numbers[computed] = compute(strings.take(computed))
+        numbers[is_repeat] = numbers.take(firsts[is_repeat])
+        stored = computed[fits.take(computed)]
+        self._store(keys.take(stored, axis=0), numbers.take(stored))
+        return numbers
 
     def _fit_keys_to(self, sizes: Ints) -> None:
         """Narrow keys are quicker, but scripts with several bytes to a letter need wide ones."""
@@ -168,10 +180,11 @@ class StringCache:
         keys |= self._padding_by_size.take(sizes, axis=0, mode="clip")
         return keys
 
-    def _store(self, keys: Ints, slots: Ints, numbers: Ints) -> None:
+    def _store(self, keys: Ints, numbers: Ints) -> None:
         """Common strings come first, so a string displaces no other while the neighbouring slot is free."""
+        slots = _slots_of(keys)
         first_bytes = self._keys.view(np.uint8)[:, 0]
-        slots = slots ^ ((first_bytes[slots] != _UNUSED) & (first_bytes[slots ^ 1] == _UNUSED))
+        slots ^= (first_bytes[slots] != _UNUSED) & (first_bytes[slots ^ 1] == _UNUSED)
         # Of several strings that claim a slot, one remains, and only that one is written.
         claims = np.arange(len(slots), dtype=np.int32)
         self._numbers[slots] = claims
@@ -182,10 +195,24 @@ class StringCache:
         self._keys.view(whole_key).put(slots, keys.take(winners, axis=0).view(whole_key))
 
 
-def _slots_of(keys: Ints) -> Ints:
+def _differ(keys: Ints, others: Ints) -> Bools:
+    # Reading a row of booleans as one number is much quicker than `any(axis=1)`.
+    return (keys != others).view(f"u{keys.shape[1]}").ravel() != 0
+
+
+def _first_with_same_hash(keys: Ints) -> Ints:
+    """For each key, the position of the first that has its slot in a small table."""
+    bits = len(keys).bit_length() + 3
+    slots = _slots_of(keys, bits)
+    firsts = np.full(1 << bits, len(keys), np.int32)
+    np.minimum.at(firsts, slots, np.arange(len(keys), dtype=np.int32))
+    return firsts.take(slots)
+
+
+def _slots_of(keys: Ints, bits: int = _SLOT_BITS) -> Ints:
     """A multiply-shift hash."""
     hashes = keys[:, 0] * _MULTIPLIERS[0]
     for column in range(1, keys.shape[1]):
         hashes += keys[:, column] * _MULTIPLIERS[column]
-    hashes >>= 64 - _SLOT_BITS
+    hashes >>= 64 - bits
     return hashes.view(np.int64)

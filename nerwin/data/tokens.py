@@ -34,7 +34,7 @@ class Vocab:
     def number(self, words: Collection[str] | ByteStrings) -> Ints:
         """The id of each word. New words are added. Many words are quickest as `ByteStrings`."""
         if isinstance(words, ByteStrings):
-            return self._cache.look_up(words, self.number)
+            return self._cache.look_up(words, lambda missed: look_up(self.ids, missed.decode()))
         return look_up(self.ids, words)
 
     @property

@@ -9,7 +9,7 @@ import numpy as np
 from nerwin.data.arrays import Bools, Floats, Ints
 from nerwin.features.forms import PAIR_CUES
 from nerwin.features.gazetteer import Gazetteer
-from nerwin.features.hashing import KeyIndex, Keys, combined, salt
+from nerwin.features.hashing import KeyIndex, Keys, Strings, combined, salt
 from nerwin.features.spelling import Spelling
 from nerwin.features.subwords import SubwordTable
 
@@ -24,6 +24,7 @@ FEATURES_PER_WORD = SUFFIXES.stop
 
 _LONGEST_LENGTH = 12  # characters; longer words count as this long
 _CASE_CHARACTERS = 2  # the start of a shape tells the word's case: Xx, XX or xx
+_AFFIX_COLUMN = AFFIX_SIZES[:, None]
 _SALTS = np.array([salt(column) for column in range(FEATURES_PER_WORD)])
 
 
@@ -37,18 +38,29 @@ def feature_keys(spelling: Spelling, caseless: Bools, cues: Ints) -> Keys:
     normal = spelling.normal
     shapes = spelling.shapes(caseless)
     word = normal.whole()
+    case = _case_keys(shapes)
     lengths = normal.ends - normal.starts
-    case = shapes.hashes(shapes.starts, np.minimum(shapes.starts + _CASE_CHARACTERS, shapes.ends))
-    starts = normal.starts[:, None]
-    ends = normal.ends[:, None]
-    affix_fits = lengths[:, None] >= AFFIX_SIZES
-    prefixes = normal.hashes(starts, np.minimum(starts + AFFIX_SIZES, ends)) * affix_fits
-    suffixes = normal.hashes(np.maximum(ends - AFFIX_SIZES, starts), ends) * affix_fits
-    # The next letter is joined with the word. A gazetteer match means the same for every word.
-    cue = combined(cues.astype(np.uint64), word * (cues >= PAIR_CUES))
-    length = combined(np.minimum(lengths, _LONGEST_LENGTH).astype(np.uint64), case)
-    keys = np.column_stack([word, shapes.whole(), cue, combined(word, case), length, prefixes, suffixes])
-    return (keys + _SALTS) * (keys != 0)
+    # With a row for each feature, every step runs along the words, which is much quicker.
+    keys = np.zeros((FEATURES_PER_WORD, len(word)), np.uint64)
+    keys[WORD] = word
+    keys[SHAPE] = shapes.whole()
+    if np.count_nonzero(cues):
+        # The next letter is joined with the word. A gazetteer match means the same for every word.
+        keys[CUE] = combined(cues.astype(np.uint64), word * (cues >= PAIR_CUES))
+    keys[CASED_WORD] = combined(word, case)
+    keys[LENGTH] = combined(np.minimum(lengths, _LONGEST_LENGTH).astype(np.uint64), case)
+    sizes = _AFFIX_COLUMN * (lengths >= _AFFIX_COLUMN)  # an affix that does not fit is empty, and hashes to 0
+    keys[PREFIXES] = normal.hashes(normal.starts, normal.starts + sizes)
+    keys[SUFFIXES] = normal.hashes(normal.ends - sizes, normal.ends)
+    return _salted(keys, _SALTS[:, None]).T
+
+
+def _case_keys(shapes: Strings) -> Keys:
+    return shapes.hashes(shapes.starts, np.minimum(shapes.starts + _CASE_CHARACTERS, shapes.ends))
+
+
+def _salted(keys: Keys, salts: Keys) -> Keys:
+    return (keys + salts) * (keys != 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +81,7 @@ class Featurizer:
     def look_up(self, keys: Keys, spelling: Spelling, caseless: Bools) -> Features:
         """As `features`, for words whose `feature_keys` are at hand."""
         found = self.vocabulary.find(keys)
-        rows = np.where(found < 0, ABSENT, found + FIRST_FEATURE)
+        rows = np.where(found < 0, ABSENT, found + FIRST_FEATURE).astype(np.int32, copy=False)
         if not self.tables:
             return Features(rows, np.zeros((len(keys), 0), np.int8))
         parts = [part for table in self.tables for part in table.look_up(spelling, caseless)]
@@ -78,9 +90,9 @@ class Featurizer:
     def are_never_capitalised(self, words: Sequence[str]) -> Bools:
         """Whether training saw each word in lower case, and never as it is written here."""
         both_ways = Spelling([*words, *map(str.lower, words)])
-        count = 2 * len(words)
-        keys = feature_keys(both_ways, caseless=np.zeros(count, bool), cues=np.zeros(count, np.int64))
-        as_written, in_lower_case = np.split(self.vocabulary.find(keys[:, CASED_WORD]) >= 0, 2)
+        shapes = both_ways.shapes(caseless=np.zeros(2 * len(words), bool))
+        keys = _salted(combined(both_ways.normal.whole(), _case_keys(shapes)), _SALTS[CASED_WORD])
+        as_written, in_lower_case = (self.vocabulary.find(keys) >= 0).reshape(2, -1)
         return in_lower_case & ~as_written
 
     def padding(self) -> Features:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from nerwin.data.arrays import Bools, Ints, bounds_of, ranges
+from nerwin.data.arrays import Bools, GrowingArray, Ints, bounds_of, ranges
 from nerwin.data.tokens import Tokens, Vocab
 from nerwin.features.gazetteer import Gazetteer
 from nerwin.features.hashing import Keys
@@ -40,6 +40,7 @@ _OFFSETS_IF_CASED = _FIRST_WORD + CASELESS * (_CASE_FLAGS & _BOTH_CASES != _BOTH
 _OFFSETS_IF_CASELESS = np.full(CASE_COMBINATIONS, _FIRST_WORD + CASELESS, np.int64)
 # By the case flags of a word. `We met Rose and Ivy` has capitals on three words in five; a headline has more.
 _HEADLINE_VOTES = np.where(_CASE_FLAGS & STARTS_UPPER, 2, np.where(_CASE_FLAGS & HAS_LOWER, -3, 0))
+_ODD_CAPITAL_AT_FIRST = np.where(_CASE_FLAGS & STARTS_UPPER, _NOT_ASKED, 0).astype(np.int8)
 
 WordTest = Callable[[Sequence[str]], Bools]
 
@@ -56,14 +57,18 @@ class Forms:
     ) -> None:
         self.vocab = vocab
         self.has_cues = gazetteer is not None
+        self._has_lone_letters = False
         self._offsets = _OFFSETS_IF_CASED if cased else _OFFSETS_IF_CASELESS
         self._gazetteer = gazetteer
         self._are_never_capitalised = are_never_capitalised if cased else None
         # Each of these is (words,).
-        self.cases: Ints = np.zeros(0, np.uint8)  # the flags of `Spelling.cases`
-        self.folded: Keys = np.zeros(0, np.uint64)  # the hash of the case-folded word
-        self._lone_letters: Ints = np.zeros(0, np.uint32)
-        self._has_odd_capital: Ints = np.zeros(0, np.int8)  # 1, 0 or _NOT_ASKED
+        self._cases = GrowingArray(np.uint8)
+        self._folded = GrowingArray(np.uint64)
+        self._lone_letters = GrowingArray(np.uint32)
+        self._may_start_name = GrowingArray(bool)
+        self._has_odd_capital = GrowingArray(np.int8)  # 1, 0 or _NOT_ASKED
+        self.cases: Ints = self._cases.values  # the flags of `Spelling.cases`
+        self.folded: Keys = self._folded.values  # the hash of the case-folded word
 
     def of(self, tokens: Tokens) -> Ints:
         """The number of each token's form."""
@@ -91,37 +96,48 @@ class Forms:
     def _add_new_words(self) -> None:
         spelling = Spelling(self.vocab.words[len(self.cases) :])
         letters = spelling.lone_letters()
-        odd_capitals = np.int8(_NOT_ASKED) * (spelling.cases & STARTS_UPPER > 0)
-        self.cases = np.concatenate([self.cases, spelling.cases])
-        self.folded = np.concatenate([self.folded, spelling.folded.whole()])
-        self._lone_letters = np.concatenate([self._lone_letters, letters])
-        self._has_odd_capital = np.concatenate([self._has_odd_capital, odd_capitals])
-        self.has_cues |= bool(letters.any())
+        folded = spelling.folded.whole()
+        self._cases.extend(spelling.cases)
+        self._folded.extend(folded)
+        self._lone_letters.extend(letters)
+        self._has_odd_capital.extend(_ODD_CAPITAL_AT_FIRST.take(spelling.cases))
+        if self._gazetteer:
+            self._may_start_name.extend(self._gazetteer.may_start_name(folded))
+        self.cases = self._cases.values
+        self.folded = self._folded.values
+        self._has_lone_letters |= bool(np.count_nonzero(letters))
+        self.has_cues |= self._has_lone_letters
 
     def _are_headlines(self, tokens: Tokens, sentences: Ints, are_never_capitalised: WordTest) -> Bools:
         starts = tokens.sentence_bounds[sentences]
         ends = tokens.sentence_bounds[sentences + 1]
         ids = tokens.ids.take(ranges(starts, ends))
-        not_asked = list(set(ids[self._has_odd_capital.take(ids) == _NOT_ASKED].tolist()))
-        if not_asked:
-            self._has_odd_capital[not_asked] = are_never_capitalised(
-                [self.vocab.words[at] for at in not_asked]
-            )
         firsts = bounds_of(ends - starts)[:-1]
-        odd_capitals = self._has_odd_capital.take(ids)
-        odd_capitals[firsts] = 0
-        has_odd_capitals = np.add.reduceat(odd_capitals, firsts, dtype=np.intp) >= _ODD_CAPITALS_IN_HEADLINE
-        votes = np.add.reduceat(_HEADLINE_VOTES.take(self.cases.take(ids)), firsts)
-        return has_odd_capitals & (votes > 0)
+        has_votes = np.add.reduceat(_HEADLINE_VOTES.take(self.cases.take(ids)), firsts) > 0
+        matters = has_votes.repeat(ends - starts)
+        matters[firsts] = False  # any sentence starts with a capital
+        has_odd_capital = self._has_odd_capital.values
+        not_asked = list(set(ids[matters & (has_odd_capital.take(ids) == _NOT_ASKED)].tolist()))
+        if not_asked:
+            words = list(map(self.vocab.words.__getitem__, not_asked))
+            has_odd_capital[not_asked] = are_never_capitalised(words)
+        odd_capitals = np.add.reduceat(has_odd_capital.take(ids) * matters, firsts, dtype=np.intp)
+        return odd_capitals >= _ODD_CAPITALS_IN_HEADLINE
 
     def _cues(self, tokens: Tokens) -> Ints:
-        letters = self._lone_letters.take(tokens.ids).astype(np.int64)
-        next_letters = np.roll(letters, -1)
-        next_letters[tokens.sentence_bounds[1:] - 1] = 0
-        cues = np.where((letters > 0) & (next_letters > 0), PAIR_CUES + next_letters, 0)
+        cues = np.zeros(len(tokens), np.int64)
+        if self._has_lone_letters:
+            letters = self._lone_letters.values.take(tokens.ids)
+            is_letter = letters > 0
+            cues[:-1] = (PAIR_CUES + letters[1:]) * (is_letter[:-1] & is_letter[1:])
+            cues[tokens.sentence_bounds[1:] - 1] = 0
         if self._gazetteer:
-            matches = self._gazetteer.match_labels(self.folded.take(tokens.ids), tokens.sentence_bounds)
-            cues = np.where(matches > 0, matches, cues)
+            may_start = self._may_start_name.values.take(tokens.ids)
+            words = self.folded.take(tokens.ids)
+            matches = self._gazetteer.match_labels(words, tokens.sentence_bounds, may_start)
+            cues = (
+                np.where(matches > 0, matches, cues) if self._has_lone_letters else matches.astype(np.int64)
+            )
         return cues
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nerwin.data.arrays import Bools, Ints
+from nerwin.data.arrays import Bools, Ints, leftmost_first
 from nerwin.data.labels import LabelSet
 from nerwin.data.tokens import Spans, Tokens
 from nerwin.features.hashing import KeyIndex, Keys, combined
@@ -41,30 +41,37 @@ class Gazetteer:
             KeyIndex(np.array(keys, np.uint64)), np.array([numbers[kind] for kind in kinds], np.int32), lists
         )
 
-    def match_labels(self, words: Keys, sentence_bounds: Ints) -> Ints:
-        """Each token's IOBES label, with `lists` as the types. The leftmost name wins, then the longest."""
-        # For each token, the longest name that starts there.
-        ends = np.zeros(len(words), np.intp)
-        kinds = np.zeros(len(words), np.intp)
-        sentence_ends = sentence_bounds[1:].repeat(np.diff(sentence_bounds))
-        starts = np.arange(len(words))
-        keys = words
+    def may_start_name(self, words: Keys) -> Bools:
+        return self.index.find(words) >= 0
+
+    def match_labels(self, words: Keys, sentence_bounds: Ints, may_start: Bools | None = None) -> Ints:
+        """Each token's IOBES label, with `lists` as the types. The leftmost name wins, then the longest.
+
+        A caller that has `may_start_name(words)` at hand saves most of the work by passing it.
+        """
+        firsts = (self.may_start_name(words) if may_start is None else may_start).nonzero()[0]
+        sentence_ends = sentence_bounds.take(sentence_bounds.searchsorted(firsts, "right"))
+        # For each of those tokens, the longest name that starts there.
+        lengths = np.zeros(len(firsts), np.intp)
+        kinds = np.zeros(len(firsts), np.intp)
+        growing = np.arange(len(firsts))
+        keys = words.take(firsts)
         for length in range(1, LONGEST_NAME + 1):
-            found = self.index.find(keys)
-            is_known = found >= 0
-            starts = starts[is_known]
-            found_kinds = self.kinds[found[is_known]]
-            is_name = found_kinds != _PREFIX_ONLY
-            ends[starts[is_name]] = starts[is_name] + length
-            kinds[starts[is_name]] = found_kinds[is_name]
-            has_next_word = starts + length < sentence_ends[starts]
-            starts = starts[has_next_word]
-            if not len(starts):
+            if not len(growing):
                 break
-            keys = combined(keys[is_known][has_next_word], words[starts + length])
-        starts = ends.nonzero()[0]
-        starts = starts[self._are_kept(starts, ends[starts])]
-        return LabelSet.encode(Spans(starts, ends[starts], kinds[starts], self.lists), len(words))
+            found = self.index.find(keys)
+            is_known = (found >= 0).nonzero()[0]
+            growing = growing.take(is_known)
+            found_kinds = self.kinds.take(found.take(is_known))
+            is_name = found_kinds != _PREFIX_ONLY
+            lengths[growing[is_name]] = length
+            kinds[growing[is_name]] = found_kinds[is_name]
+            next_tokens = firsts.take(growing) + length
+            has_next = next_tokens < sentence_ends.take(growing)
+            growing = growing[has_next]
+            keys = combined(keys.take(is_known[has_next]), words.take(next_tokens[has_next]))
+        matches = Spans(firsts, firsts + lengths, kinds, self.lists).only(lengths > 0)
+        return LabelSet.encode(matches.only(self._are_kept(matches.starts, matches.ends)), len(words))
 
     def _lists_of_keys(self) -> dict[int, set[str]]:
         return {
@@ -74,18 +81,9 @@ class Gazetteer:
 
     def _are_kept(self, starts: Ints, ends: Ints) -> Bools:
         """For matches in order of their starts, whether each overlaps no earlier match that is kept."""
-        furthest_earlier_end = np.maximum.accumulate(np.append(0, ends))[:-1]
-        kept = starts >= furthest_earlier_end
         if self.discarded_matches_block:
-            return kept
-        # Few matches overlap only discarded or undecided ones, so a loop can decide those.
-        undecided = starts >= np.maximum.accumulate(ends * kept)
-        end_of_last_kept = 0
-        for match in undecided.nonzero()[0].tolist():
-            if starts[match] >= end_of_last_kept:
-                kept[match] = True
-                end_of_last_kept = ends[match]
-        return kept
+            return starts >= np.maximum.accumulate(np.append(0, ends))[:-1]
+        return leftmost_first(starts, ends)
 
 
 def _prefix_keys(names: Tokens) -> Iterator[tuple[int, bool]]:

@@ -17,6 +17,7 @@ BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(BASE, -1, 2**64)
 _SALT = 0xD1B54A32D192ED03
 _LARGEST_BUCKET = 1000  # keys with the same top bits; chance gives about ten
+_FEW_KEYS = 50  # a binary search for each is quicker than a step for all
 SEPARATOR = "\n"
 
 
@@ -27,7 +28,7 @@ def salt(kind: int) -> np.uint64:
 
 def combined(first: Keys, second: Keys) -> Keys:
     """The key of a pair. With a first of 0 it is the second."""
-    return (first ^ (first >> np.uint64(31))) * np.uint64(_SALT) + second
+    return (first ^ (first >> 31)) * _SALT + second
 
 
 def joined(words: Sequence[str]) -> str:
@@ -38,17 +39,23 @@ def joined(words: Sequence[str]) -> str:
     return text
 
 
+def string_spans(codes: Ints) -> tuple[Ints, Ints]:
+    """The starts and ends of separator-ended strings."""
+    ends = (codes == ord(SEPARATOR)).nonzero()[0]
+    starts = np.zeros(len(ends), np.intp)
+    starts[1:] = ends[:-1] + 1
+    return starts, ends
+
+
 class Strings:
     """Separator-ended strings in one array, with the polynomial hash of any part in constant time."""
 
     def __init__(self, codes: Ints) -> None:
         self.codes = codes
-        self.ends = (codes == ord(SEPARATOR)).nonzero()[0]
-        self.starts = np.zeros_like(self.ends)
-        self.starts[1:] = self.ends[:-1] + 1
+        self.starts, self.ends = string_spans(codes)
+        powers, self._unshift = _powers(len(codes).bit_length())
         self._sums = np.zeros(len(codes) + 1, np.uint64)
-        np.add.accumulate(_powers(BASE, len(codes)) * codes.astype(np.uint64), out=self._sums[1:])
-        self._unshift = _powers(_INVERSE, len(codes)) * np.uint64(BASE)
+        np.add.accumulate(powers[: len(codes)] * codes.astype(np.uint64), out=self._sums[1:])
 
     def hashes(self, starts: Ints, ends: Ints) -> Keys:
         return (self._sums.take(ends) - self._sums.take(starts)) * self._unshift.take(starts)
@@ -57,14 +64,12 @@ class Strings:
         return self.hashes(self.starts, self.ends)
 
 
-def _powers(base: int, count: int) -> Keys:
-    """`base ** 1` to `base ** count`"""
-    return _first_powers(base, count.bit_length())[:count]
-
-
 @lru_cache(maxsize=16)
-def _first_powers(base: int, bits: int) -> Keys:
-    return np.multiply.accumulate(np.full(1 << bits, base, np.uint64))
+def _powers(bits: int) -> tuple[Keys, Keys]:
+    """For each position i below `2 ** bits`, `BASE ** (i + 1)` and `BASE ** -i`."""
+    powers = np.multiply.accumulate(np.full(1 << bits, BASE, np.uint64))
+    inverses = np.multiply.accumulate(np.full(1 << bits, _INVERSE, np.uint64))
+    return powers, inverses * np.uint64(BASE)
 
 
 class KeyIndex:
@@ -88,16 +93,19 @@ class KeyIndex:
         )
 
     def find(self, wanted: Keys) -> Ints:
-        """The position of each key, or -1. All keys step through their buckets together."""
+        """The position of each key, or -1."""
         flat = wanted.ravel()
-        positions = self._bucket_starts.take((flat >> self._shift).view(np.int64))
-        reached = self._keys_and_sentinel.take(positions)
-        behind = (reached < flat).nonzero()[0]
-        while len(behind):
-            next_positions = positions.take(behind) + 1
-            next_keys = self._keys_and_sentinel.take(next_positions)
-            positions[behind] = next_positions
-            reached[behind] = next_keys
-            behind = behind.compress(next_keys < flat.take(behind))
-        is_found = (reached == flat) & (positions < len(self.keys))
+        positions = self.keys.searchsorted(flat) if len(flat) <= _FEW_KEYS else self._search_buckets(flat)
+        is_found = (self._keys_and_sentinel.take(positions) == flat) & (positions < len(self.keys))
         return ((positions + 1) * is_found - 1).reshape(wanted.shape)
+
+    def _search_buckets(self, wanted: Keys) -> Ints:
+        """As `keys.searchsorted`. All keys step through their buckets together."""
+        positions = self._bucket_starts.take((wanted >> self._shift).view(np.int64)).astype(np.intp)
+        behind = (self._keys_and_sentinel.take(positions) < wanted).nonzero()[0]
+        while len(behind) > _FEW_KEYS:
+            next_positions = positions.take(behind) + 1
+            positions[behind] = next_positions
+            behind = behind.compress(self._keys_and_sentinel.take(next_positions) < wanted.take(behind))
+        positions[behind] = self.keys.searchsorted(wanted.take(behind))
+        return positions

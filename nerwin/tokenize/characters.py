@@ -9,7 +9,7 @@ import unicodedata
 
 import numpy as np
 
-from nerwin.data.arrays import CharacterMap, code_points, text_of
+from nerwin.data.character_map import CharacterMap
 
 IDEOGRAPH = "ª"  # of a script without spaces, in which one character can be a word
 UNSPACED = "µ"  # a letter of an alphabet that is written without spaces
@@ -41,8 +41,6 @@ _ATTACHED_NAMES = ("HANGUL JUNGSEONG", "HANGUL JONGSEONG", "EMOJI MODIFIER", "TH
 # Attached characters that have no base before them, and the base after them if there is one.
 _STRAYS = re.compile(f"{LINE_END}[{ATTACHED}{JOINER}]++(.?)")
 _LONGEST_FOLDED = 200  # characters; normalizing a long run of accents takes quadratic time
-_MOST_CACHED_SHAPES = 1 << 16
-_SHORT_TEXT = 100  # characters; `str.translate` is quicker than an array look-up for fewer
 
 
 def fold(word: str) -> str:
@@ -90,28 +88,12 @@ def _shape_of(character: str) -> str:
     return FLAG_HALF if name.startswith("REGIONAL INDICATOR") else SYMBOL
 
 
-class _ShapeTable(dict[int, str]):
-    """A table for `str.translate` that fills itself on demand."""
-
-    def __missing__(self, code: int) -> str:
-        if len(self) > _MOST_CACHED_SHAPES:
-            self.clear()
-        shaped = _shape_of(chr(code))
-        self[code] = shaped
-        return shaped
-
-
-_SHAPES = _ShapeTable()
-_shape_codes = CharacterMap(_shape_of)
+_shapes = CharacterMap(_shape_of)
 
 
 def shape(text: str) -> str:
     """Drops accents, and turns other letters into `x` or `X` and other digits into `0`."""
-    if text.isascii():
-        return text
-    if len(text) < _SHORT_TEXT:
-        return text.translate(_SHAPES)
-    return text_of(_shape_codes(code_points(text)))
+    return text if text.isascii() else _shapes(text)
 
 
 def cluster_shape(text: str) -> str:

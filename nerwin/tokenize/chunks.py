@@ -10,10 +10,10 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from nerwin.data.arrays import Ints, code_points, ranges, with_room
-from nerwin.data.byte_strings import StringCache, split_at_spaces
+from nerwin.data.arrays import GrowingArray, Ints, code_points, ranges
+from nerwin.data.byte_strings import ByteStrings, StringCache, split_at_spaces
 from nerwin.data.tokens import Vocab
-from nerwin.tokenize.characters import IS_NON_SPACE
+from nerwin.tokenize.characters import IS_NON_SPACE, LINE_END
 from nerwin.tokenize.outline import NO_GAP, SPACE, widths_and_kinds
 from nerwin.tokenize.rules import TokenizerRules
 from nerwin.tokenize.words import WordTokenizer
@@ -27,7 +27,7 @@ _ROW = np.dtype(
         "offsets": [0, 8, 12, 14, 15, 14],
     }
 )
-_BARE_ROW = np.dtype(f"V{_ROW.itemsize}")
+_BARE_ROW = np.dtype(f"V{_ROW.itemsize}")  # numpy copies these much more quickly than rows with fields
 _NO_ROWS = np.zeros(0, _ROW)
 
 _SHORT_TEXT = 2500  # characters; in a shorter text, numpy's calls would cost more than they save
@@ -46,31 +46,33 @@ class ChunkCache:
     def __init__(self, rules: TokenizerRules, vocab: Vocab) -> None:
         self._word_tokenizer = WordTokenizer(rules)
         self._vocab = vocab
-        self._word_rows = _NO_ROWS  # by id, with no gap; zeros for a word that no chunk has had
+        self._word_rows = GrowingArray(_BARE_ROW)  # by id, with no gap; zeros until a chunk has the word
 
-        # For long texts. Both arrays have room to grow.
-        self._numbers = StringCache()
-        self._rows = _NO_ROWS
-        self._row_bounds = np.zeros(1, np.intp)  # by a chunk's number
-        self._chunk_count = 0
+        # For long texts.
+        self._forget_stored_rows()
 
         # For short texts. A chunk's rows are held as Latin-1 text, because strings join quickest.
         self._packed_rows: dict[str, str] = {}
         self._packed_bytes = 0
+
+    def _forget_stored_rows(self) -> None:
+        self._numbers = StringCache()
+        self._rows = GrowingArray(_BARE_ROW)
+        self._row_bounds = GrowingArray(np.int32)  # by a chunk's number
+        self._row_bounds.extend(np.zeros(1, np.int32))
 
     def tokens_of(self, text: str) -> tuple[Rows, Ints]:
         """A row for each token, and where each token starts."""
         return self._look_up_few(text) if len(text) < _SHORT_TEXT else self._look_up_many(text)
 
     def _look_up_many(self, text: str) -> tuple[Rows, Ints]:
-        if self._row_bounds[self._chunk_count] > MOST_CACHED_ROWS:
-            self._numbers.clear()
-            self._chunk_count = 0
+        if len(self._rows) > MOST_CACHED_ROWS:
+            self._forget_stored_rows()
         chunks = split_at_spaces(text)
         numbers = self._numbers.look_up(chunks, self._store).astype(np.intp)
-        firsts = self._row_bounds.take(numbers)
-        ends = self._row_bounds[1:].take(numbers)
-        rows = self._rows.take(ranges(firsts, ends))
+        firsts = self._row_bounds.values.take(numbers)
+        ends = self._row_bounds.values[1:].take(numbers)
+        rows = self._rows.values.take(ranges(firsts, ends)).view(_ROW)
         # Each white-space character is one byte, so the gaps in bytes are also the gaps in characters.
         gaps = chunks.starts.copy()
         gaps[1:] -= chunks.ends[:-1]
@@ -80,19 +82,13 @@ class ChunkCache:
         steps[1:] += rows["length"][:-1]
         return rows, np.add.accumulate(steps, out=steps)
 
-    def _store(self, chunks: list[str]) -> Ints:
+    def _store(self, chunks: ByteStrings) -> Ints:
         """Tokenizes the chunks, and gives the numbers under which their rows are now stored."""
-        distinct = Vocab()
-        numbers = distinct.number(chunks) + self._chunk_count
-        rows, row_ends = self._tokenize(list(distinct.ids))
-        used = int(self._row_bounds[self._chunk_count])
-        self._rows = with_room(self._rows, used + len(rows))
-        self._rows.view(_BARE_ROW)[used : used + len(rows)] = rows.view(_BARE_ROW)
-        count = self._chunk_count + len(distinct)
-        self._row_bounds = with_room(self._row_bounds, count + 1)
-        self._row_bounds[self._chunk_count + 1 : count + 1] = used + row_ends
-        self._chunk_count = count
-        return numbers
+        rows, row_ends = self._tokenize(chunks.as_lines())
+        first_number = len(self._row_bounds) - 1
+        self._row_bounds.extend(len(self._rows) + row_ends)
+        self._rows.extend(rows.view(_BARE_ROW))
+        return np.arange(first_number, first_number + len(chunks))
 
     def _look_up_few(self, text: str) -> tuple[Rows, Ints]:
         chunks = text.split()
@@ -116,22 +112,23 @@ class ChunkCache:
             self._packed_rows.clear()
             self._packed_bytes = 0
         chunks = [chunk for chunk in chunks if chunk not in self._packed_rows]
-        rows, row_ends = self._tokenize(chunks)
+        rows, row_ends = self._tokenize(LINE_END.join(chunks) + LINE_END)
         packed = rows.tobytes().decode("latin-1")
         for chunk, (first, end) in zip(chunks, pairwise([0, *row_ends.tolist()])):
             self._packed_rows[chunk] = packed[first * _ROW.itemsize : end * _ROW.itemsize]
         self._packed_bytes += len(packed) + sum(map(len, chunks)) + _BYTES_PER_ENTRY * len(chunks)
 
-    def _tokenize(self, chunks: list[str]) -> tuple[Rows, Ints]:
-        """The rows of the chunks' tokens, and where each chunk's rows end."""
-        words, row_ends = self._word_tokenizer.tokenize(chunks)
+    def _tokenize(self, lines: str) -> tuple[Rows, Ints]:
+        """The rows of the tokens of chunks on lines of their own, and where each chunk's rows end."""
+        words, row_ends = self._word_tokenizer.tokenize(lines)
         rows = self._rows_of_words(self._vocab.number(words))
         rows["gap"][row_ends - 1] = ord(SPACE)
         return rows, row_ends
 
     def _rows_of_words(self, ids: Ints) -> Rows:
-        self._word_rows = with_room(self._word_rows, len(self._vocab))
-        rows = self._word_rows.take(ids)
+        self._word_rows.extend(np.zeros(len(self._vocab) - len(self._word_rows), _BARE_ROW))
+        word_rows = self._word_rows.values.view(_ROW)
+        rows = word_rows.take(ids)
         new_ids = list(set(ids[rows["length"] == 0].tolist()))
         if not new_ids:
             return rows
@@ -143,5 +140,5 @@ class ChunkCache:
         new_rows["width"] = widths
         new_rows["kind"] = code_points(kinds)
         new_rows["gap"] = ord(NO_GAP)
-        self._word_rows.put(new_rows["id"], new_rows)
-        return self._word_rows.take(ids)
+        word_rows.put(new_rows["id"], new_rows)
+        return word_rows.take(ids)

@@ -12,7 +12,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from nerwin.data.arrays import Bools, Ints, code_points, look_up, text_of
-from nerwin.data.byte_strings import EncodedText, StringCache
+from nerwin.data.byte_strings import ByteStrings, EncodedText, StringCache
 from nerwin.tokenize.characters import ATTACHED, LINE_END, cluster_shape
 
 LONGEST_AFFIX = 6
@@ -120,7 +120,8 @@ class WordSplitter:
         after_prefixes = positions[heads][head_roles & _IS_PREFIX > 0]
         return np.append(after_prefixes, positions[tails][tail_roles & _IS_SUFFIX > 0])
 
-    def _roles_of(self, parts: list[str]) -> Ints:
+    def _roles_of(self, strings: ByteStrings) -> Ints:
+        parts = strings.decode()
         roles = dict.fromkeys(parts, 0)
         for part in filter(str.isalpha, roles):
             lower = part.lower()

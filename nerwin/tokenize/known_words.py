@@ -86,5 +86,6 @@ class KnownWords:
     def _statuses(self, strings: ByteStrings) -> Ints:
         return self._cache.look_up(strings, self._look_up)
 
-    def _look_up(self, strings: list[str]) -> Ints:
-        return np.fromiter(map(self._status.get, strings, repeat(_UNKNOWN)), np.int32, len(strings))
+    def _look_up(self, strings: ByteStrings) -> Ints:
+        statuses = map(self._status.get, strings.decode(), repeat(_UNKNOWN))
+        return np.fromiter(statuses, np.int32, len(strings))

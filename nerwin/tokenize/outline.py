@@ -9,10 +9,12 @@ ends can therefore be regular expressions, which run without a Python loop over 
 """
 
 import unicodedata
+from operator import itemgetter
 
 import numpy as np
 
-from nerwin.data.arrays import CharacterMap, Ints, code_points, text_of
+from nerwin.data.arrays import Ints, code_points, text_of
+from nerwin.data.character_map import CharacterMap
 from nerwin.tokenize.characters import ATTACHED, LINE_END, fold_all, shape
 from nerwin.tokenize.words import WordTokenizer
 
@@ -58,7 +60,7 @@ _MARKS_OF_KIND = {
 }
 _KIND_OF_MARK = {mark: kind for kind, marks in _MARKS_OF_KIND.items() for mark in marks}
 _DOUBLE_WIDTHS = ("W", "F")  # Unicode's East Asian Wide and Fullwidth
-_width_codes = CharacterMap(
+_columns = CharacterMap(
     lambda character: chr(2 if unicodedata.east_asian_width(character) in _DOUBLE_WIDTHS else 1)
 )
 
@@ -70,7 +72,8 @@ def widths_and_kinds(words: list[str], word_tokenizer: WordTokenizer) -> tuple[I
         words = _without_attached(fold_all(words))
     widths = np.fromiter(map(len, words), np.intp, len(words))
     if not is_ascii:
-        widths *= _width_codes(code_points("".join(words)).take(np.add.accumulate(widths) - widths))
+        initials = "".join(map(itemgetter(0), words))
+        widths *= code_points(_columns(initials))
     return widths, "".join([_kind(word, word_tokenizer) for word in words])
 
 

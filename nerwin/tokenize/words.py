@@ -21,7 +21,7 @@ from nerwin.tokenize.known_words import KnownWords
 from nerwin.tokenize.rules import DIGIT, EDGE, LETTER, TokenizerRules
 
 _NEVER = "(?!)"
-_ALPHANUMERICS = r"[^\W_]++"
+_ALPHANUMERICS = "[A-Za-z0-9]++"
 _SIDE_PATTERNS = {LETTER: "[A-Za-z]", DIGIT: "[0-9]"}
 
 # Each match costs far more than a character does, so the commonest tokens are matched many at a time.
@@ -114,7 +114,8 @@ def _word_pattern(rules: TokenizerRules) -> str:
             inner.append(_DOT_AND_HYPHEN)
 
     leading_mark = rf"(?<![\w.-])(?:{'|'.join(leading)})"
-    inner_mark = rf"(?!{_STOP_WITHOUT_SPACE})(?:{'|'.join(inner)})"
+    # The first test only saves time: every inner mark is followed by one of these characters.
+    inner_mark = rf"(?=.[A-Za-z0-9-])(?!{_STOP_WITHOUT_SPACE})(?:{'|'.join(inner)})"
     trailing_mark = rf"(?:{'|'.join(trailing)})(?![\w-])"
     return f"(?:{leading_mark})?{_ALPHANUMERICS}(?:{inner_mark}{_ALPHANUMERICS})*+(?:{trailing_mark})?"
 
@@ -183,9 +184,8 @@ class WordTokenizer:
         if rules.junctions or rules.affixes:
             self._splitter = WordSplitter(rules.junctions, rules.affixes)
 
-    def tokenize(self, chunks: list[str]) -> Words:
-        """The words of one or more chunks."""
-        lines = LINE_END.join(chunks) + LINE_END
+    def tokenize(self, lines: str) -> Words:
+        """The words of one or more chunks, each of which is followed by a line end."""
         codes = code_points(lines)
         encoded = EncodedText(lines)
         shaped = cluster_shape(lines)
@@ -203,7 +203,8 @@ class WordTokenizer:
         is_line_end = codes.take(bounds[:-1]) == ord(LINE_END)
         words = (~is_line_end).nonzero()[0]
         strings = encoded.parts(bounds.take(words), bounds[1:].take(words))
-        return Words(strings, is_line_end.nonzero()[0] - np.arange(len(chunks)))
+        line_ends = is_line_end.nonzero()[0]
+        return Words(strings, line_ends - np.arange(len(line_ends)))
 
     def is_abbreviation(self, stem: str) -> bool:
         """Whether a dot after this word belongs to it."""

@@ -40,10 +40,11 @@ def test_few_strings_reach_the_function_twice(stem):
     vocab, asked = Vocab(), []
     cache = StringCache()
     spans = as_spans([f"{stem}{number}" for number in range(10_000)])
+    spans = spans.take(np.tile(np.arange(10_000), 2))
     for _ in range(3):
-        numbers = cache.look_up(spans, lambda words: asked.append(len(words)) or vocab.number(words))
-        assert numbers.tolist() == list(range(10_000))
-    assert sum(asked) < 11_000
+        numbers = cache.look_up(spans, lambda words: asked.append(len(words)) or vocab.number(words.decode()))
+        assert numbers.tolist() == 2 * list(range(10_000))
+    assert sum(asked) < 12_500
 
 
 def test_only_empty_strings():

@@ -129,5 +129,5 @@ def test_full_caches_start_afresh(monkeypatch):
     check(TokenizerRules(), texts)
     cache = ChunkCache(TokenizerRules(), Vocab())
     sizes = [len(cache.tokens_of(text)[0]) for text in texts]
-    assert len(cache._rows) <= 2 * (3000 + max(sizes)) < sum(sizes)
+    assert len(cache._rows) <= 3000 + max(sizes) < sum(sizes)
     assert len(cache._packed_rows) < 60
