@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import ConfigError, DataError, suggest
-from nerwin.io.formats import KINDS
+from nerwin.io.formats import BY_NAME, KINDS, format_by_signature
 from nerwin.io.input_files import extension, find_files
 from nerwin.io.reading import Problem, Reading
 
@@ -151,6 +151,8 @@ def _corpus_files(path: str, problems: list[Problem]) -> dict[str, list[str]]:
     else:
         files = [file for file in found if not _NOT_CORPUS.fullmatch(Path(file).name)]
     if not files:
+        files = list(filter(_holds_rasa_examples, found))
+    if not files:
         raise DataError(f"{path}: holds no corpus file")
     _warn_of_left_out(path, set(found) - set(files))
     if _mixes_splits(path, files):
@@ -160,6 +162,15 @@ def _corpus_files(path: str, problems: list[Problem]) -> dict[str, list[str]]:
         logger.warning(f"{path}: {message}")
         problems.append(Problem("mixed-splits", path, 0, message))
     return {path: files} if annotations else {file: [file] for file in files}
+
+
+def _holds_rasa_examples(file: str) -> bool:
+    """Rasa's folder of data has stories and rules too, all in YAML."""
+    from nerwin.io.source import Source
+
+    if extension(file) not in ("yml", "yaml"):
+        return False
+    return format_by_signature(Source(file, "utf-8", LayoutOptions()).head) == BY_NAME["rasa-yaml"]
 
 
 def _shards_of_dataset(folder: Path) -> list[str]:

@@ -19,7 +19,7 @@ from nerwin.io.formats import (
 )
 from nerwin.io.input_files import extension
 from nerwin.io.reading import Reading
-from nerwin.io.record_files import find_container, is_arrow, read_records
+from nerwin.io.record_files import find_container, is_arrow, possible_containers, read_records
 from nerwin.io.source import Source
 from nerwin.io.unknown import refuse_binary, refuse_records, refuse_text
 
@@ -38,10 +38,8 @@ def read_file(source: Source, kind: str | None, tokenizer: "Tokenizer | None", s
     if not is_arrow(source):
         refuse_binary(source)
 
-    container = find_container(source)
-    if container == "table" and not entry and not _starts_with_records(source):
-        container = None
-    if container or entry or source.options.fields:
+    container = find_container(source) or _confirmed_container(source)
+    if container or entry:
         from nerwin.io.annotated.examples import Findings
 
         findings = Findings()
@@ -71,12 +69,17 @@ def _names_columns(options: LayoutOptions, entry: Format) -> bool:
     return bool(options.separator or options.token_column or options.tag_column) and not picks_layer
 
 
-def _starts_with_records(source: Source) -> bool:
-    """Whether a table's first rows are records. In a column file, too, a cell may start with a bracket."""
-    from nerwin.io.annotated.examples import Findings
-    from nerwin.io.record_files.table import read_table
+def _confirmed_container(source: Source) -> str | None:
+    """The first possible container in which the top of the file gives records of a corpus."""
+    for container in possible_containers(source):
+        from nerwin.io.annotated.examples import Findings
 
-    return format_of_records(read_table(source.head, source.path, Findings())) is not None
+        records = read_records(source, container, Findings(), only_head=True)
+        named = source.options.field_names.values()
+        has_named_field = any(name in fields for _, fields in records for name in named)
+        if has_named_field or format_of_records(records):
+            return container
+    return None
 
 
 def _read_directly(source: Source, entry: Format, tokenizer: "Tokenizer | None", strict: bool) -> Reading:

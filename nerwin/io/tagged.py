@@ -14,7 +14,7 @@ from nerwin.data.corpus import Corpus
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.data.schemes import Tagging, find_scheme, spans_of
 from nerwin.data.tokens import Spans, Tokens
-from nerwin.errors import excerpt, place
+from nerwin.errors import DataError, excerpt, place
 from nerwin.io.columns.layout import count
 from nerwin.io.columns.tags import TagSet, read_tags
 from nerwin.io.reading import (
@@ -190,7 +190,10 @@ def add_tagging(file: TaggedFile, column: TagColumn, tag_set: TagSet, options: L
 def note_unused_layer(file: TaggedFile, column: TagColumn, name: str) -> None:
     """Says how many entities another column of tags holds, such as one of nested entities."""
     counts = np.bincount(column.ids, minlength=len(column.tags))
-    tag_set = read_tags(column.tags, counts, LayoutOptions(), lambda _: file.path, is_lenient=True)
+    try:
+        tag_set = read_tags(column.tags, counts, LayoutOptions(), lambda _: file.path, is_lenient=True)
+    except DataError:  # it holds no tags after all, or numbers without names
+        return
     spans = spans_of(tag_set.labels[column.ids], tag_set.types, file.tokens.sentence_bounds)
     if len(spans.starts):
         file.notes.append(f"{count(len(spans.starts), 'entity', 'entities')} in {name} not used")

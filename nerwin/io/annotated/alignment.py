@@ -72,6 +72,26 @@ def _leave_out(example: Example, span: CharSpan, kind: str, reason: str, finding
     findings.problems.append(example.location.problem(kind, message))
 
 
+def blank_doubtful_sentences(example: Example, tokenizer: Tokenizer) -> None:
+    """Turns them into line breaks, so that the other spans keep their offsets."""
+    tokens = tokenizer.tokenize([example.text])
+    assert tokens.starts is not None
+    breaks = np.concatenate([[0], tokens.starts[tokens.sentence_bounds[1:-1]], [len(example.text)]])
+    is_in_span = np.zeros(len(breaks), bool)
+    for span in example.spans:
+        is_in_span[breaks.searchsorted(span.start, "right") : breaks.searchsorted(span.end)] = True
+    breaks = breaks[~is_in_span]
+    is_blank = np.zeros(len(breaks), bool)  # for each sentence
+    for span in example.doubtful:
+        is_blank[breaks.searchsorted(span.start, "right") - 1 : breaks.searchsorted(span.end)] = True
+    sentences = zip(pairwise(breaks.tolist()), is_blank.tolist())
+    parts = ["\n" * (end - start) if blank else example.text[start:end] for (start, end), blank in sentences]
+    example.text = "".join(parts)
+    example.spans = [
+        span for span in example.spans if not is_blank[breaks.searchsorted(span.start, "right") - 1]
+    ]
+
+
 class _PlacedTokens(NamedTuple):
     starts: Ints  # positions
     ends: Ints

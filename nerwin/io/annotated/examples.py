@@ -44,6 +44,7 @@ class Example:
     unit: str | None = None  # of the offsets, if it is certain
     tokens: Sequence[Sequence[int]] | None = None  # the start and end of each, if the file has them
     document: int | None = None  # set if this is one sentence of a column file's document
+    doubtful: Sequence[CharSpan] = ()  # where the entity of a bad span may be; those sentences are left out
 
     def describe(self, span: CharSpan) -> str:
         return f"{span.label} {excerpt(self.text[span.start : span.end])} at {span.start}-{span.end}"

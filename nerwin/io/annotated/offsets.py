@@ -31,6 +31,7 @@ _INSIDE_WORD = re.compile(rf"[^\W{_UNSPACED_SCRIPTS}]{{2}}")
 _HARMLESS_SPANS = 2
 _HARMLESS_SHARE = 0.2
 _MOST_SPANS = 0.8  # as a share
+_MAX_BAD_SPAN_SHARE = 0.1  # of one text's spans
 _MAX_SLIP = 2  # characters by which a span with a quote may be off, even if the quote occurs elsewhere too
 _MAX_SEARCHES = 100  # in one text, for quotes that are farther off
 
@@ -109,17 +110,42 @@ def _with_repairs(example: Example, placed: list[CharSpan | None], findings: Fin
     """The placed spans. One that has no place is moved to its quote, if that leaves no doubt."""
     spans = []
     repairs: list[Problem] = []
+    bad_spans: list[CharSpan] = []
     for span, own_place in zip(example.spans, placed):
-        if own_place is None:
-            own_place = _moved_to_quote(span, example.text, may_search=len(repairs) < _MAX_SEARCHES)
-            if own_place is None:
-                raise _mismatch_error(example, span)
-            message = f"{example.describe(own_place)} was moved there from {span.start}-{span.end}"
-            repairs.append(example.location.problem("moved-span", message))
-        spans.append(own_place)
+        if own_place is not None:
+            spans.append(own_place)
+            continue
+        may_search = len(repairs) + len(bad_spans) < _MAX_SEARCHES
+        moved = _moved_to_quote(span, example.text, may_search)
+        if moved is None:
+            bad_spans.append(span)
+            continue
+        message = f"{example.describe(moved)} was moved there from {span.start}-{span.end}"
+        repairs.append(example.location.problem("moved-span", message))
+        spans.append(moved)
+    if bad_spans:
+        _mark_doubtful(example, bad_spans, findings)
     findings.fixes["spans moved to their recorded text"] += len(repairs)
     findings.problems += repairs
     return spans
+
+
+def _mark_doubtful(example: Example, bad_spans: list[CharSpan], findings: Findings) -> None:
+    """Among many spans that are right, a bad one costs only the sentences that it may belong to."""
+    text = example.text
+    are_few = len(bad_spans) <= min(_MAX_BAD_SPAN_SHARE * len(example.spans), _MAX_SEARCHES)
+    are_in_text = all(0 <= span.start < len(text) for span in bad_spans)
+    if not are_few or not are_in_text or example.tokens is not None:
+        raise _mismatch_error(example, bad_spans[0])
+    doubtful = [span._replace(end=min(max(span.end, span.start + 1), len(text))) for span in bad_spans]
+    for quote in {span.quote.strip() for span in bad_spans if span.quote} - {""}:
+        doubtful += [CharSpan(*found.span(), "") for found in re.finditer(re.escape(quote), text)]
+    example.doubtful = doubtful
+    findings.losses["bad spans left out with their sentences"] += len(bad_spans)
+    for span in bad_spans:
+        problem = _mismatch_error(example, span).problem
+        message = f"{problem.message}; the sentences that it may belong to are left out"
+        findings.problems.append(problem._replace(kind="bad-span", message=message))
 
 
 def _moved_to_quote(span: CharSpan, text: str, may_search: bool) -> CharSpan | None:

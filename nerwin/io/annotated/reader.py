@@ -10,7 +10,7 @@ import numpy as np
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.data.tokens import Tokens, Vocab
 from nerwin.errors import DataError, place
-from nerwin.io.annotated.alignment import align, clean_spans
+from nerwin.io.annotated.alignment import align, blank_doubtful_sentences, clean_spans
 from nerwin.io.annotated.examples import CODE_POINTS, UTF16, Example, Findings, TaggedSentence
 from nerwin.io.annotated.offsets import convert_offsets
 from nerwin.io.columns.layout import count
@@ -57,6 +57,8 @@ def _from_spans(
     if findings.bad_records:
         _leave_out_bad_records(len(examples), findings)
     for example in examples:
+        if example.doubtful:
+            blank_doubtful_sentences(example, tokenizer)
         clean_spans(example, findings)
     corpus = align(examples, tokenizer, findings)
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -74,8 +73,7 @@ def read_columns(source: Source, strict: bool = False) -> Reading:
     unused = [_TagCollector(column, is_required=False) for column in layout.unused_layers]
     file = _read_rows(parser, chunks, [gold, *unused])
     for layer in unused:
-        with suppress(DataError):  # it holds no tags after all
-            note_unused_layer(file, layer.tags(), f"column {layer.column + 1}")
+        note_unused_layer(file, layer.tags(), f"column {layer.column + 1}")
 
     bad_positions = file.lines.searchsorted(list(parser.bad_lines)).tolist()
     bad_tokens = dict(zip(bad_positions, parser.bad_lines.values()))

@@ -44,7 +44,7 @@ FORMATS = (
     Format("pubtator", "pubtator", r"\A\s*+[^\s|]++\|t\|"),
     Format("hipe", "hipe", r"\A\s*+TOKEN\tNE-COARSE-LIT\t"),
     Format("conllu", "conllu", rf"^\d++\t(?:{_CELL}){{8}}(?:[^\t\n|]*+\|)*?{_TAG_ATTRIBUTE}[^\t\n]*+$"),
-    Format("conll-2012", "conll2012", r"^\S++ ++\d++ ++\d++(?:[ \t]++\S++){7}[ \t]++\([\w-]++[*)](?!\S)"),
+    Format("conll-2012", "conll2012", r"^\S++(?:[ \t]++\d++){2}(?:[ \t]++\S++){7}[ \t]++\([\w-]++[*)](?!\S)"),
     Format("label-studio-conll", "label_studio_conll", r"\A\s*+(?:-DOCSTART-.*+\s*+)?.+? -X- _ \S"),
     Format("opennlp", "opennlp", r"(?<!\S)<START(?::[^\s<>]++)?> [^<\n]*+<END>"),
     Format("rasa-yaml", "rasa_yaml", r"^ *+(?:- ++)?intent: .*+\n(?:.*+\n){0,20}? *+examples:"),

@@ -1,6 +1,7 @@
 """Reads BRAT's standoff format: a `.ann` file of annotations beside each `.txt` file."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def read(source: Source, findings: Findings) -> Iterator[Example]:
         with findings.record():
             if not text_path.is_file():
                 raise location.error(f"holds BRAT's annotations, but their text, {text_path}, is missing")
-            text = Source(str(text_path), source.encoding, source.options).text()
+            text = _read_text(Source(str(text_path), source.encoding, source.options))
             spans = [
                 span
                 for number, line in annotations.lines()
@@ -37,6 +38,11 @@ def read(source: Source, findings: Findings) -> Iterator[Example]:
                 for span in _spans(line, text, location._replace(line=number), findings)
             ]
             yield Example(location, text, spans)
+
+
+def _read_text(source: Source) -> str:
+    """BRAT counts a byte-order mark as a character."""
+    return " " * source.magic.startswith(BOM_UTF8) + source.text()
 
 
 def _spans(line: str, text: str, location: Location, findings: Findings) -> list[CharSpan]:

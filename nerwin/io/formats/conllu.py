@@ -14,13 +14,14 @@ _FORM = 1
 _MISC = 9
 _USUAL_NAME = re.compile("name|ner?|ner_?tag|ent_?type", re.IGNORECASE)
 _TAG_ATTRIBUTE = re.compile(
-    r"(?<![^\t|])([\w:]++)=[BIUS]-|(?<![^\t|])((?i:ner?|ner_?tag|ent_?type)|name(?==O\b))="
+    r"(?<![^\t| ])([\w:]++)=[BIUS]-|(?<![^\t| ])((?i:ner?|ner_?tag|ent_?type)|name(?==O\b))="
 )
 
 
 def read(source: Source, findings: Findings) -> Iterator[TaggedSentence]:
     """A word without the attribute is outside any entity."""
-    counts = Counter(prefixed or named for prefixed, named in _TAG_ATTRIBUTE.findall(source.head))
+    misc_cells = "\t".join(line.rpartition("\t")[2] for line in source.head.split("\n") if "\t" in line)
+    counts = Counter(prefixed or named for prefixed, named in _TAG_ATTRIBUTE.findall(misc_cells))
     if not counts:
         raise DataError(f"{source.path}: has no tag in its MISC column, such as NE=B-PER")
     name = source.options.field_names.get("tags")
@@ -41,5 +42,6 @@ def read(source: Source, findings: Findings) -> Iterator[TaggedSentence]:
 
 
 def _attributes(misc: str) -> dict[str, str]:
-    pairs = (attribute.partition("=") for attribute in misc.strip().split("|"))
+    """Early releases of NorNE put a space before their own attribute, in place of `|`."""
+    pairs = (attribute.partition("=") for attribute in re.split(r"\|| (?=\w++=)", misc.strip()))
     return {name: value for name, _, value in pairs if value not in ("", "_")}

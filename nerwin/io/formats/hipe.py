@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from nerwin.errors import DataError
 from nerwin.io.annotated.examples import Findings, TaggedSentence
-from nerwin.io.formats.rows import sentences
+from nerwin.io.formats.rows import Sentence, joined_where, sentences
 from nerwin.io.source import Source
 
 _NEW_DOCUMENT = re.compile(r"TOKEN\tNE-|# (?:\w++:)?document_id *=")
@@ -25,7 +25,12 @@ def read(source: Source, findings: Findings) -> Iterator[TaggedSentence]:
         raise DataError(f"{source.path}: its header does not name column {used + 1} as entities, with NE-")
     findings.layout.append(f"tags in {names[used]}")
     findings.may_lack_breaks = True
-    for sentence in sentences(source, _NEW_DOCUMENT.match, _is_comment, lambda row: "EndOfSentence" in row):
+
+    def continues(previous: Sentence, sentence: Sentence) -> bool:
+        return previous.cell(-1, used) != "O" and sentence.cell(0, used).startswith("I-")
+
+    marked = sentences(source, _NEW_DOCUMENT.match, _is_comment, lambda row: "EndOfSentence" in row)
+    for sentence in joined_where(continues, marked):
         with findings.record():
             rows = sentence.cells("\t", layers[-1] + 1)
             for column in layers:

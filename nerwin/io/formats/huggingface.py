@@ -10,16 +10,21 @@ from nerwin.io.annotated.records import Json, JsonRecord, first_item
 from nerwin.io.annotated.spans import is_span
 from nerwin.io.columns.profile import plain_name
 from nerwin.io.columns.tags import has_prefix, is_plainly_tag
+from nerwin.io.formats.span_lists import USUAL_SPAN_KEYS
 
 # Names as `plain_name` gives them, in order of preference.
 _TOKEN_KEYS = ("tokens", "words", "token", "word", "chars", "tokenizedtext", "sentence", "sentences", "text")
 _TAG_KEYS = ("nertags", "nerlabels", "nertag", "ner", "tags", "labels", "tag", "label")
 _SYNTAX_KEYS = ("pos", "upos", "xpos", "chunk")  # the starts of names
+_KEYS_OF_TOOLS = ("annotation_id", "_input_hash", "Comments")
 _SAMPLED_RECORDS = 200
 
 
 def recognises(fields: Json) -> bool:
-    if is_span(first_item(fields.get("entities"))):  # as `tag` writes it, beside the fields of its input
+    """`tag` and the annotation tools pass old lists through, so beside those their own spans count."""
+    if any(key in fields for key in _KEYS_OF_TOOLS):
+        return False
+    if "text" in fields and any(is_span(first_item(fields.get(key))) for key in USUAL_SPAN_KEYS):
         return False
     return any(_token_key(fields, key) for key in _tag_keys(fields))
 
@@ -94,7 +99,7 @@ def read(
     for location, fields in records:
         words = _items(fields.get(token_key))
         tags = _items(fields.get(tag_key))
-        if not words and not tags and token_key in fields:
+        if words == ["-DOCSTART-"] or (not words and not tags and token_key in fields):
             continue
         hints = fields.get(HINTS)
         document = whole_number(hints.get("document")) if isinstance(hints, dict) else None

@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 _UNNAMED_KEY = "$undefined$"  # the data key of tasks that were imported from a plain text file
 # The fields of a JSON-MIN row that are not the task's data.
 _ROW_METADATA = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
+_ROW_METADATA |= {"was_cancelled"}
 
 
 class _Control(NamedTuple):
@@ -86,7 +87,8 @@ def read(records: Sequence[JsonRecord], findings: Findings, names: Mapping[str, 
     if all(is_task(record.fields) for record in records):
         tasks = (_annotations_of_task(record, findings) for record in records)
     else:
-        findings.layout.append("JSON-MIN")
+        if not findings.layout:  # otherwise they are the rows of a table
+            findings.layout.append("JSON-MIN")
         tasks = _annotations_by_task(records, findings)
     used = [_best_annotation(annotations, findings) for annotations in tasks if annotations]
 
@@ -148,7 +150,8 @@ def _rank(annotation: Json) -> tuple[bool, str]:
 
 
 def _reason_to_skip(annotation: Json, location: Location) -> str | None:
-    if annotation.get("was_cancelled") or annotation.get("skipped"):
+    flags = (annotation.get("was_cancelled"), annotation.get("skipped"))
+    if any(flag and str(flag).lower() not in ("false", "0") for flag in flags):  # in CSV they are text
         return "cancelled"
     last_action = annotation.get("last_action")
     if last_action:

@@ -1,6 +1,6 @@
 """Groups lines into sentences, for the formats that have a token on each row and rules of their own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from nerwin.errors import excerpt
@@ -18,6 +18,11 @@ class Sentence(NamedTuple):
     def location(self, row: int = 0) -> Location:
         return Location(self.path, self.lines[row])
 
+    def cell(self, row: int, column: int) -> str:
+        """A cell of a tab-separated row. It is empty if the row is too short."""
+        cells = self.rows[row].split("\t")
+        return cells[column] if column < len(cells) else ""
+
     def cells(self, separator: str | None, width: int) -> list[list[str]]:
         """The cells of each row, which must be at least `width`."""
         table = [row.split(separator) for row in self.rows]
@@ -26,6 +31,23 @@ class Sentence(NamedTuple):
                 fault = f"has {count(len(cells), 'column')} where {width} are needed; fix the line"
                 raise self.location(number).error(f"{excerpt(self.rows[number])}: {fault}")
         return table
+
+
+def joined_where(
+    continues: Callable[[Sentence, Sentence], bool], found: Iterable[Sentence]
+) -> Iterator[Sentence]:
+    """Joins each sentence to the one before it if an entity goes on there, as after a wrong break at `Dr.`"""
+    current = None
+    for sentence in found:
+        if current and current.document == sentence.document and continues(current, sentence):
+            current.lines.extend(sentence.lines)
+            current.rows.extend(sentence.rows)
+            continue
+        if current:
+            yield current
+        current = sentence
+    if current:
+        yield current
 
 
 def sentences(

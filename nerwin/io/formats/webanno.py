@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nerwin.errors import DataError, excerpt
-from nerwin.io.annotated.examples import CharSpan, Example, Findings, example_of_tokens
+from nerwin.io.annotated.examples import UTF16, CharSpan, Example, Findings, example_of_tokens
+from nerwin.io.annotated.offsets import offsets_in
 from nerwin.io.annotated.spans import type_name
-from nerwin.io.formats.rows import Sentence, sentences
+from nerwin.io.formats.rows import Sentence, joined_where, sentences
 from nerwin.io.source import Source
 
 _FIRST_FEATURE = 3  # its column
@@ -37,7 +38,13 @@ def read(source: Source, findings: Findings) -> Iterator[Example]:
     all_sentences = list(sentences(source, lambda line: line.startswith("#FORMAT=")))
     used, *unused = _ranked(features, all_sentences, source)
     findings.layout.append(f"types in column {used.column + 1} ({' '.join([used.layer, used.name]).strip()})")
-    for sentence in all_sentences:
+
+    def continues(previous: Sentence, sentence: Sentence) -> bool:
+        return not _numbers(previous.cell(-1, used.column)).isdisjoint(
+            _numbers(sentence.cell(0, used.column))
+        )
+
+    for sentence in joined_where(continues, all_sentences):
         with findings.record():
             rows = sentence.cells("\t", used.column + 1)
             yield _read_sentence(sentence, rows, used)
@@ -86,6 +93,11 @@ def _ranked(features: list[_Feature], all_sentences: list[Sentence], source: Sou
     return ranked
 
 
+def _numbers(cell: str) -> set[str]:
+    """Those of the cell's annotations that have several tokens, or are stacked."""
+    return {annotation["number"] for annotation in _ANNOTATION.finditer(cell) if annotation["number"]}
+
+
 def _annotations(rows: list[list[str]], column: int) -> list[tuple[str, list[int]]]:
     """The value and the rows of each annotation in a column."""
     found: dict[object, tuple[str, list[int]]] = {}
@@ -126,8 +138,9 @@ def _ranges(sentence: Sentence, rows: list[list[str]], example: Example) -> list
         if not offsets or (is_part and not row):
             raise sentence.location(row).error(f"{excerpt(sentence.rows[row])} is not a row of a token")
         if is_part:
-            start, end = (token_start + int(offset) - token_offset for offset in offsets.groups())
-            ranges.append((min(max(start, token_start), token_end), min(max(end, token_start), token_end)))
+            units = offsets_in(UTF16, example.text[token_start:token_end])
+            start, end = units[:-1].searchsorted([int(offset) - token_offset for offset in offsets.groups()])
+            ranges.append((token_start + int(start), token_start + int(end)))
         else:
             token_start, token_end = next(tokens)
             token_offset = int(offsets[1])

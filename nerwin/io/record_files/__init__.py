@@ -5,6 +5,7 @@ This module holds the quick tests that every corpus file goes through, and impor
 """
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from nerwin.io.input_files import extension
@@ -26,8 +27,8 @@ _PYTHON_START = (
     rf"""[(\[]\s*+{_STRING}\s*+,\s*+\{{\s*+u?'|\(\s*+{_STRING}\s*+,\s*+[{{\[])"""
 )
 _PYTHON_ASSIGNMENT = r"""^\w++ *+= *+(?:\[\s*+(?:#.*+\s*+)*+[(\[{]|\{\s*+["'])"""
-# In a table, a cell that starts a list, a run of tags, or a column of Label Studio's.
-_TABLE_OF_RECORDS = r"""[,;\t] ?"?(?:\[[\[{('"0-9]|\{["']|(?:O|[BI]-[\w-]++) (?:O|[BI]-)|annotation_id\b)"""
+# In a table, a cell that starts a list or a run of tags, or a column of Label Studio's.
+_TABLE_OF_RECORDS = r"""[,;\t](?: ?"?(?:\[[\[{('"0-9]|\{["']|lead_time)|"?(?:O|[BI]-[\w-]++) (?:O|[BI]-))"""
 
 
 def is_arrow(source: Source) -> bool:
@@ -36,34 +37,38 @@ def is_arrow(source: Source) -> bool:
 
 
 def find_container(source: Source) -> str | None:
-    """`arrow`, `python` or `json` if the file is one of these, `table` if it may be, and otherwise None."""
+    """`arrow`, `python` or `json`, if the file's name or its start shows that it is one of these."""
     if is_arrow(source):
         return "arrow"
-    head = source.head
     own_extension = extension(source.path)
-    if own_extension == "py" or re.match(_PYTHON_START, head) or re.search(_PYTHON_ASSIGNMENT, head, re.M):
+    if own_extension not in ("py", *JSON_EXTENSIONS) and not source.head.lstrip().startswith(("[", "{", "(")):
+        return None
+    if own_extension == "py" or re.match(_PYTHON_START, source.head):
         return "python"
-    if own_extension in JSON_EXTENSIONS or re.match(_JSON_START, head):
-        return "json"
-    if re.search(_TABLE_OF_RECORDS, head):
-        return "table"
+    if own_extension in JSON_EXTENSIONS or re.match(_JSON_START, source.head):
+        return "python" if re.match(_PYTHON_ASSIGNMENT, source.head) else "json"
     return None
 
 
-def read_records(source: Source, container: str, findings: "Findings") -> list["JsonRecord"]:
-    """All of the file's records. Those that cannot be parsed are added to `findings`."""
+def possible_containers(source: Source) -> Iterator[str]:
+    """What the file may be, although its tokens may also just look like code or lists."""
+    if "=" in source.head and re.search(_PYTHON_ASSIGNMENT, source.head, re.MULTILINE):
+        yield "python"
+    if re.search(_TABLE_OF_RECORDS, source.head):
+        yield "table"
+
+
+def read_records(
+    source: Source, container: str, findings: "Findings", only_head: bool = False
+) -> list["JsonRecord"]:
+    """The file's records. Those that cannot be parsed are added to `findings`."""
     if container == "arrow":
         from nerwin.io.record_files.arrow import read_arrow
 
         return read_arrow(source)
-    if container == "table":
-        from nerwin.io.record_files.table import read_table
-
-        return read_table(source.text(), source.path, findings)
-    if container == "python":
-        from nerwin.io.record_files.python_literal import read_python
-
-        return read_python(source.text(), source.path, findings)
     from nerwin.io.record_files.json_text import read_json
+    from nerwin.io.record_files.python_literal import read_python
+    from nerwin.io.record_files.table import read_table
 
-    return read_json(source.text(), source.path, findings)
+    readers = {"json": read_json, "python": read_python, "table": read_table}
+    return readers[container](source.head if only_head else source.text(), source.path, findings)

@@ -14,7 +14,7 @@ from nerwin.io.record_files.nesting import records_in
 _SHOWN_CHARACTERS = 20  # of invalid JSON
 _SEPARATORS = re.compile(r"[\s,\ufeff]*")  # concatenated files have a byte-order mark between records
 _PAIR_START = re.compile(r'\[\s*+(?:"|\[\s*+"(?:[^"\\]|\\.)*+"\s*+(?:\]|,\s*+"))')  # a text, or tokens
-_NEXT_RECORD = re.compile(r"\n(?=[\[{])")
+_NEXT_RECORD = re.compile(r"\n(?:[ \t]*+\n)*+[\[{]")
 _decode = json.JSONDecoder(strict=False).raw_decode  # a raw tab in a string can only mean a tab
 
 

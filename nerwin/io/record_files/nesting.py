@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
 from typing import Any
 
 from nerwin.errors import excerpt
@@ -12,7 +11,6 @@ from nerwin.io.formats import format_of_records
 
 Placed = tuple[Location, Any]  # a value, and where it is
 
-_SAMPLED_RECORDS = 1000
 _RECORD_KEYS = ("text", "content", "tokens", "paragraphs")  # an object with one of these is itself a record
 _HELD_OUT_NAME = re.compile(r"(?<![a-z])(test|dev|val|eval)", re.IGNORECASE)
 
@@ -39,8 +37,7 @@ def _inner_lists(location: Location, value: Any) -> dict[str, list[Placed]]:
 
 
 def holds_corpus(values: Iterable[Placed]) -> bool:
-    sample = records_of(islice(values, _SAMPLED_RECORDS), Findings())
-    return format_of_records(sample) is not None
+    return format_of_records(records_of(values, Findings())) is not None
 
 
 def records_of_lists(lists: Mapping[str, Sequence[Placed]], findings: Findings) -> list[JsonRecord]:

@@ -12,14 +12,17 @@ from nerwin.io.annotated.examples import Findings
 from nerwin.io.annotated.records import JsonRecord, Location
 from nerwin.io.columns.layout import count
 from nerwin.io.delimiters import read_declaration
+from nerwin.io.input_files import count_line_ends
 from nerwin.io.record_files.python_literal import parse_literal
-from nerwin.io.tables import Table
+from nerwin.io.tables import Table, row_syntax
 
 _DELIMITERS = ",\t;"
 _MAX_TITLE_ROWS = 30
 _SAMPLED_ROWS = 200
 _MAX_NAME_CHARACTERS = 100
 _LIST_START = re.compile(r"""\[\s*+(?:[\[\]{('"]|u'|-?[0-9]++\s*+[0-9,\]-])|\{\s*+["'}]""")
+_QUOTED_LIST = re.compile(r'(?<![^\t\n])"[\[{]')
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)")
 # An item of a list without commas, which is how numpy prints one and so how `datasets` writes it to CSV.
 _ARRAY_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?[0-9]++""")
 _ARRAY = re.compile(rf"\[\s*+(?:(?:{_ARRAY_ITEM.pattern})\s*+)++\]")
@@ -33,7 +36,8 @@ def read_table(text: str, path: str, findings: Findings) -> list[JsonRecord]:
         body = "\n" + body  # the blank line keeps the line numbers
     tables = (_table(body, delimiter) for delimiter in declared or _DELIMITERS)
     _, table, header_line = max(tables, key=lambda found: found[0])
-    rows = [(line, cells) for line, cells in _filled_rows(table, body) if line > header_line]
+    findings.layout.append("TSV" if table.delimiter == "\t" else "CSV")
+    rows = list(_rows_below(header_line, table, body + "\n", path, findings))
     list_columns = [name for at, name in enumerate(table.names) if _holds_lists(rows, at)]
 
     records = []
@@ -50,6 +54,31 @@ def read_table(text: str, path: str, findings: Findings) -> list[JsonRecord]:
                 fields[name] = _parse_cell(fields.get(name, "").strip(), name, location)
             records.append(JsonRecord(location, fields))
     return records
+
+
+def _rows_below(header_line: int, table: Table, text: str, path: str, findings: Findings) -> Iterator[_Row]:
+    """A line with a stray quote is a bad record. `csv` alone would merge it with the rows that follow."""
+    well_formed = row_syntax(table.delimiter, table.padded).many_rows
+    is_plain = table.delimiter == "\t" and not well_formed.fullmatch(text) and not _QUOTED_LIST.search(text)
+    table = table._replace(quoted=not is_plain)
+    position = 0
+    lines_above = 0
+    while position < len(text):
+        rows = well_formed.match(text, position)
+        assert rows
+        part = text if is_plain else rows[0]
+        for line, cells in _filled_rows(table, part):
+            if lines_above + line > header_line:
+                yield lines_above + line, cells
+        position += len(part)
+        lines_above += count_line_ends(part)
+        bad_line = _LINE.match(text, position)
+        if bad_line:
+            position = bad_line.end()
+            lines_above += 1
+            if lines_above > header_line:
+                error = Location(path, lines_above).error(f"{excerpt(bad_line[0].strip())} has a stray quote")
+                findings.bad_records.append(error.problem)
 
 
 def _filled_rows(table: Table, text: str) -> Iterator[_Row]:
