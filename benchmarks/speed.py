@@ -1,54 +1,67 @@
 """Speed as ratios to a peer in the same run: medians of paired runs of whole processes, on one core.
 
-tagging   large text beside CRFsuite, in each input and output kind
-api       tag_many beside the command, and one warm sentence beside CRFsuite
+tagging   large text beside CRFsuite, with each input kind, output kind and kind of model, and tag_many
+api       one warm sentence beside CRFsuite, and the spaCy component
 startup   beside `import numpy`
-training  the seven corpora beside both of CRFsuite's trainers
-workers   two beside one, on two cores
+workers   two beside two separate processes, on two cores
+serial    the parent's share of the CPU time with workers, which limits how far they scale
 memory    peak memory of tagging, as the text grows
+training  the seven corpora beside both of CRFsuite's trainers
 scale     training on 2 and 20 million tokens, and with 100 types
 peers     F1 and tokens a second, with spaCy and dslim/bert-base-NER on request
 """
 
 import compileall
-import cProfile
 import os
-import pstats
 import random
+import re
 import string
 import subprocess
 import sys
 import time
-from functools import cached_property
+from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from statistics import geometric_mean, median
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
 import crfsuite_peer
-import prose
 from common import (
     PRESETS,
     TRAINERS,
     Splits,
-    config,
     crfsuite_model_f1,
     parser,
     print_header,
     print_row,
     write_columns,
 )
+from workspace import CRFSUITE, NERWIN, Workspace, token_count
 
 import nerwin
-from nerwin.io.documents import INPUT_KINDS
+from nerwin.io.documents import INPUT_KINDS, KINDS_WITH_FIELDS
 from nerwin.io.writers import OUTPUT_KINDS
 
-NERWIN = [str(Path(sys.executable).with_name("nerwin"))]
-CRFSUITE = [sys.executable, crfsuite_peer.__file__]
 # Reports a command's peak memory from a small parent: a child's peak starts at its parent's size.
 PEAK = "import resource,subprocess,sys; subprocess.run(sys.argv[1:],check=True,stdout=subprocess.DEVNULL);"
 PEAK += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+# The command, which then reports CPU seconds: the parent's at its first fork and in all, and the workers'.
+CPU_TIMES = """
+import atexit, os, resource, sys, time
+from nerwin.cli import main
+forks = []
+os.register_at_fork(before=lambda: forks.append(time.process_time()))
+workers = lambda: sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+atexit.register(lambda: print(forks[0], time.process_time(), workers(), file=sys.stderr))
+main()
+"""
+TAG_MANY = """
+import nerwin, sys
+sum(map(len, nerwin.load(sys.argv[1]).tag_many(open(sys.argv[2], encoding="utf-8"))))
+"""
+SPACY_TEXTS = 10_000
+WARM_SENTENCES = 2000
 
 
 class Timing(NamedTuple):
@@ -56,18 +69,27 @@ class Timing(NamedTuple):
     speed: float  # as a multiple of the first command's
 
 
-def seconds(command, cores=1):
+def seconds(*commands, cores=1):
+    """The time until all of the commands, started together, have ended."""
+
     def pin():
         if hasattr(os, "sched_setaffinity"):
             os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-cores:])
 
-    start = time.perf_counter()
-    done = subprocess.run(
-        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=pin
-    )
-    if done.returncode:
-        sys.exit(f"{command} failed:\n{done.stderr.decode()}")
-    return time.perf_counter() - start
+    with TemporaryFile() as messages:
+        start = time.perf_counter()
+        processes = [
+            subprocess.Popen(
+                list(map(str, command)), stdout=subprocess.DEVNULL, stderr=messages, preexec_fn=pin
+            )
+            for command in commands
+        ]
+        statuses = [process.wait() for process in processes]
+        taken = time.perf_counter() - start
+        if any(statuses):
+            messages.seek(0)
+            sys.exit(f"{commands} failed:\n{messages.read().decode()}")
+    return taken
 
 
 def seconds_and_megabytes(command):
@@ -76,110 +98,114 @@ def seconds_and_megabytes(command):
     return time.perf_counter() - start, int(done.stdout) // (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
 
-def paired(commands, runs, cores=1):
-    rounds = [[seconds(command, cores) for command in commands] for _ in range(runs)]
+def paired(commands, runs):
+    rounds = [[seconds(command) for command in commands] for _ in range(runs)]
     return [
         Timing(median(r[at] for r in rounds), median(r[0] / r[at] for r in rounds))
         for at in range(len(commands))
     ]
 
 
+def _available(kinds):
+    return [kind for kind in kinds if kind != "parquet" or find_spec("pyarrow")]
+
+
 class Benchmarks:
     def __init__(self, options, folder):
-        self.options, self.folder, self.runs = options, Path(folder), options.runs
-        self.conll = Splits(options.corpora / "conll2003")
+        self.options = options
+        self.runs = options.runs
+        self.work = Workspace(folder, options.corpora, options.nltk_data, options.chinese, options.size)
 
-    @cached_property
-    def texts(self):
-        return prose.documents(self.options.nltk_data)
+    def wants(self, row):
+        return not self.options.rows or any(re.search(pattern, row) for pattern in self.options.rows)
 
-    @cached_property
-    def inputs(self):
-        return prose.write_inputs(self.texts, self.folder)
-
-    def train_command(self, preset, overrides, output="scratch"):
-        settings = [part for setting in overrides for part in ("--set", setting)]
-        return [*NERWIN, "train", "--config", config(preset), *settings, "--output", self.folder / output]
-
-    def model(self, name):
-        """A conll2003 model: a preset's, or CRFsuite's."""
-        if not (path := self.folder / name).exists():
-            if name == "crfsuite":  # L-BFGS gives the sparser model, which tags faster
-                seconds(
-                    [
-                        *CRFSUITE,
-                        "train",
-                        "lbfgs",
-                        write_columns(self.conll.read("train"), self.folder / "train"),
-                        path,
-                    ]
-                )
-            else:
-                seconds(self.train_command(name, self.conll.overrides(), name))
-        return path
-
-    def tag_command(self, source, target="conll", preset="default", path=None, workers=1):
-        kinds = ["--from", source, "--to", target, "--workers", workers]
-        return [*NERWIN, "tag", path or self.inputs[0][source], "--model", self.model(preset), *kinds]
-
-    def write(self, name, text):
-        (self.folder / name).write_text(text, "utf-8")
-        return self.folder / name
+    def tag_prose(self, source, target, model="default", workers=1):
+        """`files` as the source is raw text in a file for each document."""
+        if source == "files":
+            return self.work.tag_command(self.work.prose("files"), "text", target, model, workers)
+        return self.work.tag_command(self.work.prose(f"prose.{source}"), source, target, model, workers)
 
     def tagging(self):
-        paths, count = self.inputs
-        commands = {"CRFsuite, tokens to conll": [*CRFSUITE, "tag", self.model("crfsuite"), paths["tokens"]]}
-        for preset in ("default", "fast", "english", *self.options.models):
-            for kinds in (("tokens", "conll"), ("text", "jsonl")):
-                commands["{}, {} to {}".format(preset, *kinds)] = self.tag_command(*kinds, preset)
-        commands |= {f"default, {kind} to jsonl": self.tag_command(kind, "jsonl") for kind in INPUT_KINDS}
-        commands |= {f"default, text to {kind}": self.tag_command("text", kind) for kind in OUTPUT_KINDS}
-        commands["default, eval"] = [*NERWIN, "eval", paths["conll"], "--model", self.model("default")]
+        work = self.work
+        headline = [("tokens", "conll"), ("text", "jsonl")]
+        cases = [(*kinds, model) for model in ("default", "english", "fast") for kinds in headline]
+        cases += [(*kinds, model) for model in self.options.models for kinds in headline]
+        cases += [("conll", "conll", "default")]
+        cases += [(source, "jsonl", "default") for source in [*_available(INPUT_KINDS), "files"]]
+        cases += [("text", target, "default") for target in _available(OUTPUT_KINDS)]
+        cases += [("text", "jsonl", model) for model in ("gazetteers", "20-types", "100-types")]
+        rows = {f"{model}, {source} to {target}": (source, target, model) for source, target, model in cases}
+        commands = {row: self.tag_prose(*case) for row, case in rows.items() if self.wants(row)}
+        if self.wants(row := "default, eval"):
+            commands[row] = [*NERWIN, "eval", work.prose("prose.conll"), "--model", work.model("default")]
+        short = self._short_record_commands()
+        counts = {row: token_count(work.short("tokens")) for row in short}
+        if commands or short:
+            self._beside_crfsuite(commands | short, "crfsuite", work.prose("prose.tokens"), counts)
+        if self.wants(row := "Chinese, text to jsonl"):
+            commands = {row: work.tag_command(work.chinese("text"), "text", "jsonl", "chinese")}
+            self._beside_crfsuite(commands, "crfsuite-chinese", work.chinese("tokens"), {})
+
+    def _beside_crfsuite(self, commands, model, tokens, own_counts):
+        """CRFsuite runs once in each round. A row with its own count of tokens is compared by its rate."""
+        count = token_count(tokens)
+        counts = dict.fromkeys(commands, count) | own_counts
+        peer, *timings = paired(
+            [[*CRFSUITE, "tag", self.work.model(model), tokens], *commands.values()], self.runs
+        )
         print_header(f"{count:,} tokens", "seconds", "tokens a second", "× CRFsuite")
-        for name, timing in zip(commands, paired(list(commands.values()), self.runs)):
-            print_row(name, timing.seconds, f"{count / timing.seconds:,.0f}", timing.speed)
+        print_row("CRFsuite, tokens to conll", peer.seconds, f"{count / peer.seconds:,.0f}", peer.speed)
+        for row, timing in zip(commands, timings):
+            print_row(
+                row,
+                timing.seconds,
+                f"{counts[row] / timing.seconds:,.0f}",
+                timing.speed * counts[row] / count,
+            )
+
+    def _short_record_commands(self):
+        work = self.work
+        commands = {}
+        for kind in _available(KINDS_WITH_FIELDS):
+            if self.wants(row := f"default, short records, {kind} to {kind}"):
+                commands[row] = work.tag_command(work.short(kind), kind, kind)
+        if self.wants(row := "default, short records, `tag_many`"):
+            commands[row] = [sys.executable, "-c", TAG_MANY, work.model("default"), work.short("lines")]
+        return commands
 
     def api(self):
-        words = iter(" ".join(self.texts).split())
-        short = self.write("short", "\n".join(" ".join(islice(words, 20)) for _ in range(100_000)))
-        script = "import nerwin, sys; texts = open(sys.argv[2], encoding='utf-8');"
-        script += "sum(map(len, nerwin.load(sys.argv[1]).tag_many(texts)))"
-        in_python = [sys.executable, "-c", script, self.model("default"), short]
-        command, many = paired([self.tag_command("lines", "jsonl", path=short), in_python], self.runs)
         print_header("Python API", "nerwin", "peer", "time ÷ peer's")
-        print_row(
-            "`tag_many` of 100,000 texts, beside the command (s)",
-            many.seconds,
-            command.seconds,
-            1 / many.speed,
-        )
+        if self.wants(row := "a warm `tag` of 20 tokens, beside CRFsuite (µs)"):
+            ours = nerwin.load(self.work.model("default"))
+            theirs = crfsuite_peer.open_model(self.work.model("crfsuite"))
+            lines = self.work.prose("prose.tokens").read_text("utf-8").splitlines()
+            sentences = list(dict.fromkeys(line for line in lines if line.count(" ") == 19))[:WARM_SENTENCES]
+            calls = [ours.tag, lambda line: theirs.tag(crfsuite_peer.features(line.split()))]
+            self._in_this_process(row, calls, sentences, 1e6)
+        if self.wants(row := "the spaCy component, beside `tag_many` (s)") and find_spec("spacy"):
+            import spacy
 
-        ours, theirs = nerwin.load(self.model("default")), crfsuite_peer.open_model(self.model("crfsuite"))
-        lines = self.inputs[0]["tokens"].read_text("utf-8").splitlines()
-        sentences = list(dict.fromkeys(line for line in lines if line.count(" ") == 19))[:2000]
-        calls = [ours.tag, lambda line: theirs.tag(crfsuite_peer.features(line.split()))]
-        rounds = [[_call_times(call, sentences) for call in calls] for _ in range(1 + self.runs)][1:]
-        mine, peer = map(median, zip(*rounds))
-        print_row(
-            "a warm `tag` of 20 tokens, beside CRFsuite (µs)", mine, peer, median(a / b for a, b in rounds)
-        )
+            nlp = spacy.blank("en")
+            component = nlp.add_pipe("nerwin", config={"model": str(self.work.model("default"))})
+            texts = self.work.short("lines").read_text("utf-8").splitlines()[:SPACY_TEXTS]
+            # Each round needs documents without entities, and spaCy's tokenizer is not what is timed.
+            unused = [list(map(nlp.make_doc, texts)) for _ in range(1 + self.runs)]
+            calls = [
+                lambda _: list(component.pipe(unused.pop())),
+                lambda _: list(component.tagger.tag_many(texts)),
+            ]
+            self._in_this_process(row, calls, [None], 1)
 
-        profile = cProfile.Profile()
-        profile.runcall(list, ours.tag_many(self.texts))
-        calls = pstats.Stats(profile).get_stats_profile()
-        scoring = sum(calls.func_profiles[name].cumtime for name in ("smallest_margins", "probabilities"))
-        print_row(
-            "scores, beside all of `tag_many` (s, profiled)",
-            scoring,
-            calls.total_tt,
-            scoring / calls.total_tt,
-        )
+    def _in_this_process(self, row, calls, arguments, scale):
+        """Our call beside a peer's, after a round that warms both."""
+        rounds = [[scale * _call_time(call, arguments) for call in calls] for _ in range(1 + self.runs)][1:]
+        print_row(row, *map(median, zip(*rounds)), median(ours / peer for ours, peer in rounds))
 
     def startup(self):
-        sentence = self.write("sentence", "Ada Lovelace flew to Paris on Monday.\n")
+        sentence = self.work.write("sentence", "Ada Lovelace flew to Paris on Monday.\n")
         commands = {"`import numpy`": [sys.executable, "-c", "import numpy"], "`--help`": [*NERWIN, "--help"]}
         for preset in ("default", "english"):
-            commands[f"a sentence, {preset}"] = [*NERWIN, "tag", sentence, "--model", self.model(preset)]
+            commands[f"a sentence, {preset}"] = [*NERWIN, "tag", sentence, "--model", self.work.model(preset)]
         print_header("start-up", "ms", "time ÷ numpy's")
         for name, timing in zip(commands, paired(list(commands.values()), 5 * self.runs)):
             print_row(name, round(1000 * timing.seconds), 1 / timing.speed)
@@ -197,11 +223,14 @@ class Benchmarks:
         rows = []
         for name in PRESETS:
             splits = Splits(self.options.corpora / name)
-            columns = write_columns(splits.read("train"), self.folder / "train")
+            columns = write_columns(splits.read("train"), self.work.folder / "train")
             commands = [
-                [*CRFSUITE, "train", trainer, columns, self.folder / "peer"] for trainer in TRAINERS[::-1]
+                [*CRFSUITE, "train", trainer, columns, self.work.folder / "peer"]
+                for trainer in TRAINERS[::-1]
             ]
-            commands += [self.train_command(preset, splits.overrides()) for preset in ("default", "fast")]
+            commands += [
+                self.work.train_command(preset, splits.overrides()) for preset in ("default", "fast")
+            ]
             lbfgs, pa, default, fast = times = paired(commands, self.options.training_runs)
             rows.append(
                 [*(timing.seconds for timing in times), default.speed / lbfgs.speed, fast.speed / pa.speed]
@@ -210,87 +239,130 @@ class Benchmarks:
         print_row("geometric mean", *map(geometric_mean, zip(*rows)))
 
     def workers(self):
-        (many := self.folder / "many").mkdir(exist_ok=True)
-        for number, text in enumerate(self.texts):
-            (many / f"{number}.txt").write_text(text, "utf-8")
-        more = prose.documents(self.options.nltk_data, ("movie_reviews", "gutenberg", "webtext", "inaugural"))
-        larger = self.write("larger", "\n\n".join(self.texts + more))
-        print_header("text to jsonl", "one worker (s)", "two", "speed-up")
-        for name, path in (
-            ("the large text", None),
-            (f"the same in {len(self.texts):,} files", many),
-            (f"{larger.stat().st_size >> 20} MB of prose", larger),
-        ):
-            one, two = paired(
-                [self.tag_command("text", "jsonl", path=path, workers=n) for n in (1, 2)], self.runs, cores=2
-            )
-            print_row(name, one.seconds, two.seconds, two.speed)
+        """One worker runs in the first round only, as it takes as long as the other two together."""
+        work = self.work
+
+        def tag(name, workers=1):
+            return work.tag_command(work.large(name), "text", "jsonl", workers=workers)
+
+        print_header(
+            work.large("title").read_text(),
+            "one worker (s)",
+            "two",
+            "two processes",
+            "× one",
+            "× two processes",
+        )
+        cases = {"one file": ("whole.txt", "0.txt", "1.txt"), "many files": ("files", "files/0", "files/1")}
+        for row, (whole, *halves) in cases.items():
+            if self.wants(row):
+                one = seconds(tag(whole))
+                rounds = [
+                    (seconds(tag(whole, 2), cores=2), seconds(*map(tag, halves), cores=2))
+                    for _ in range(self.runs)
+                ]
+                two, separate = map(median, zip(*rounds))
+                print_row(row, one, two, separate, one / two, median(apart / ours for ours, apart in rounds))
+
+    def serial(self):
+        """CPU time, unlike the clock, shows this on any number of cores. The limit is Amdahl's."""
+        print_header(
+            "two workers, CPU seconds", "before forking", "parent", "workers", "serial share", "limit (×)"
+        )
+        cases = [("tokens", "conll"), ("conll", "conll")]
+        cases += [(source, "jsonl") for source in ("text", "files", "jsonl", "csv")]
+        for source, target in cases:
+            if self.wants(row := f"{source} to {target}"):
+                arguments = self.tag_prose(source, target, workers=2)[len(NERWIN) :]
+                command = [sys.executable, "-c", CPU_TIMES, *map(str, arguments)]
+                done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+                before, in_all, workers = map(float, done.stderr.split())
+                parent = in_all - before
+                share = parent / (parent + workers)
+                print_row(row, before, parent, workers, f"{share:.1%}", round(1 / share))
 
     def memory(self):
-        text, rng = self.inputs[0]["text"].read_text("utf-8"), random.Random(0)
-        words = (
-            "".join(rng.choices(string.ascii_letters, k=8)) + "." * (at % 20 == 0)
-            for at in range(self.inputs[1])
-        )
-        cases = {
-            "the large text": text,
-            "ten times as much": text * 10,
-            "as one line": " ".join(text.split()),
-            "ever new words": " ".join(words),
-        }
-        print_header("text to jsonl", "peak MB", "÷ the first")
-        peaks = []
-        for name, content in cases.items():
-            peaks.append(
-                seconds_and_megabytes(self.tag_command("text", "jsonl", path=self.write("case", content)))[1]
+        work = self.work
+        text = work.prose("prose.text").read_text("utf-8")
+        rng = random.Random(0)
+
+        def new_words():
+            positions = range(token_count(work.prose("prose.tokens")))
+            return " ".join(
+                "".join(rng.choices(string.ascii_letters, k=8)) + "." * (at % 20 == 0) for at in positions
             )
-            print_row(name, peaks[-1], peaks[-1] / peaks[0])
+
+        def tag(path, workers=1):
+            return work.tag_command(path, "text", "jsonl", workers=workers)
+
+        cases = {
+            "text to jsonl": lambda: self.tag_prose("text", "jsonl"),
+            "the workers' large text": lambda: tag(work.large("whole.txt")),
+            "as one line": lambda: tag(work.write("case", " ".join(text.split()))),
+            "ever new words": lambda: tag(work.write("case", new_words())),
+            "the largest of two workers and their parent": lambda: self.tag_prose("text", "jsonl", workers=2),
+            "english": lambda: self.tag_prose("text", "jsonl", "english"),
+            "conll to conll": lambda: self.tag_prose("conll", "conll"),
+        }
+        if find_spec("pyarrow"):
+            cases["parquet to parquet"] = lambda: self.tag_prose("parquet", "parquet")
+        print_header("memory", "peak MB")
+        for row, command in cases.items():
+            if self.wants(row):
+                print_row(row, seconds_and_megabytes(command())[1])
 
     def scale(self):
         from synthetic import grown, with_many_types
 
         print_header("training", "seconds", "peak MB")
-        train, dev = self.conll.read("train"), self.conll.file("dev")
+        train, dev = self.work.conll.read("train"), self.work.conll.file("dev")
         for millions in (2, 20):
-            path = grown(train, millions * 10**6, self.folder / "grown")
+            path = grown(train, millions * 10**6, self.work.folder / "grown")
             print_row(
                 f"{millions} million tokens",
                 *seconds_and_megabytes(
-                    self.train_command("default", [f"data.train={path}", f"data.dev={dev}"])
+                    self.work.train_command("default", [f"data.train={path}", f"data.dev={dev}"])
                 ),
             )
         # CRFsuite's cost grows with the square of the labels, so it gets a small sample.
         train, dev = (
-            with_many_types(self.conll.read(split), 100, 1000, self.folder / split)
+            with_many_types(self.work.conll.read(split), 100, 1000, self.work.folder / split)
             for split in ("train", "dev")
         )
-        theirs, overrides = self.folder / "peer", [f"data.train={train}", f"data.dev={dev}"]
+        theirs, overrides = self.work.folder / "peer", [f"data.train={train}", f"data.dev={dev}"]
         commands = [[*CRFSUITE, "train", "pa", train, theirs]]
-        commands += [self.train_command(preset, overrides, f"{preset}-100") for preset in ("default", "fast")]
+        commands += [
+            self.work.train_command(preset, overrides, f"{preset}-100") for preset in ("default", "fast")
+        ]
         print_header("100 types", "CRFsuite (s)", "nerwin", "× CRFsuite")
         pa, *ours = paired(commands, 1)
         for preset, timing in zip(("default", "fast"), ours):
             print_row(f"training {preset} on 1,000 sentences, beside PA", pa.seconds, *timing)
-        with self.inputs[0]["tokens"].open(encoding="utf-8") as lines:
-            path = self.write("part", "".join(islice(lines, 2000)))
+        with self.work.prose("prose.tokens").open(encoding="utf-8") as lines:
+            path = self.work.write("part", "".join(islice(lines, 2000)))
         peer, ours = paired(
-            [[*CRFSUITE, "tag", theirs, path], self.tag_command("tokens", preset="default-100", path=path)], 1
+            [[*CRFSUITE, "tag", theirs, path], self.work.tag_command(path, "tokens", "conll", "default-100")],
+            1,
         )
         print_row("tagging 2,000 sentences", peer.seconds, *ours)
 
     def peers(self):
         import other_peers
 
-        test, (paths, count) = self.conll.read("test"), self.inputs
-        commands = {"CRFsuite": [*CRFSUITE, "tag", self.model("crfsuite"), paths["tokens"]]}
-        scores = [crfsuite_model_f1(self.model("crfsuite"), test)]
+        test = self.work.conll.read("test")
+        tokens = self.work.prose("prose.tokens")
+        count = token_count(tokens)
+        commands = {"CRFsuite": [*CRFSUITE, "tag", self.work.model("crfsuite"), tokens]}
+        scores = [crfsuite_model_f1(self.work.model("crfsuite"), test)]
         for preset in ("fast", "default", "english", *self.options.models):
-            commands[f"nerwin {preset}"] = self.tag_command("tokens", preset=preset)
-            scores.append(100 * nerwin.evaluate(nerwin.load(self.model(preset)), self.conll.file("test")).f1)
+            commands[f"nerwin {preset}"] = self.tag_prose("tokens", "conll", preset)
+            scores.append(
+                100 * nerwin.evaluate(nerwin.load(self.work.model(preset)), self.work.conll.file("test")).f1
+            )
         timings = paired(list(commands.values()), self.runs)
         points = {name: (count / timing.seconds, f1) for name, timing, f1 in zip(commands, timings, scores)}
         for name in self.options.peers:
-            points |= other_peers.PEERS[name](self.conll, self.folder)
+            points |= other_peers.PEERS[name](self.work.conll, self.work.folder)
         print_header("conll2003", "tokens a second", "test F1")
         for name, (rate, f1) in points.items():
             print_row(name, f"{rate:,.0f}", f1)
@@ -300,20 +372,34 @@ class Benchmarks:
             speed_and_accuracy(points, self.options.plot)
 
 
-def _call_times(call, sentences):
-    """The median, in microseconds."""
+def _call_time(call, arguments):
+    """The median, in seconds."""
     times = []
-    for sentence in sentences:
+    for argument in arguments:
         start = time.perf_counter()
-        call(sentence)
+        call(argument)
         times.append(time.perf_counter() - start)
-    return 1e6 * median(times)
+    return median(times)
 
 
 def main():
-    parts = ["tagging", "api", "startup", "training", "workers", "memory", "scale", "peers"]
+    parts = ["tagging", "api", "startup", "workers", "serial", "memory", "training", "scale", "peers"]
     arguments = parser(__doc__, parts)
-    arguments.set_defaults(parts=parts[:-2])
+    arguments.set_defaults(parts=parts[:-3])
+    arguments.add_argument(
+        "--rows",
+        nargs="+",
+        metavar="REGEX",
+        help="only such rows of tagging, api, workers, serial and memory",
+    )
+    arguments.add_argument(
+        "--size", type=float, default=1, help="of the text to tag, such as 0.01 for a trial"
+    )
+    arguments.add_argument(
+        "--chinese",
+        type=Path,
+        help="raw Chinese text in UTF-8; without it, the short text of the corpus `resume`",
+    )
     arguments.add_argument("--nltk-data", default=os.environ.get("NLTK_DATA", Path.home() / "nltk_data"))
     arguments.add_argument("--runs", type=int, default=3)
     arguments.add_argument("--training-runs", type=int, default=3)
@@ -322,7 +408,7 @@ def main():
     )
     arguments.add_argument("--plot", type=Path, help="where the part `peers` saves its plot")
     arguments.add_argument(
-        "--keep", type=Path, help="a folder in which to keep models and inputs between runs"
+        "--keep", type=Path, help="a folder that keeps models and inputs between runs; empty it to retrain"
     )
     arguments.add_argument(
         "--models", nargs="+", default=[], help="more in that folder, for tagging and peers"
