@@ -15,7 +15,9 @@ from nerwin.data.byte_strings import ByteStrings
 
 Escape = Callable[[str], str]
 
-_STRIDE = 32  # bytes that are copied at a time
+# The bytes that are copied at a time: few for single words, which then stay in the cache, and more for texts.
+_SHORT_STRIDE = 16
+_LONG_STRIDE = 64
 _GROUP_DIGITS = 4  # of a number, that are looked up at a time
 # In UTF-8 these start the C1 controls, the line and paragraph separators, and the lone surrogates.
 _ESCAPED_LEAD_BYTES = b"\xc2\xe2\xed"
@@ -140,7 +142,7 @@ def concatenated(*columns: StringColumn | str) -> StringColumn:
             np.add(column.starts, shift, out=starts[:, index])
             np.subtract(column.ends, column.starts, out=lengths[:, index])
         shift += len(buffers[-1])
-    source = b"".join([*buffers, bytes(_STRIDE)])
+    source = b"".join([*buffers, bytes(_LONG_STRIDE)])
     data, bounds = _joined_slices(source, starts.ravel(), lengths.ravel())
     row_bounds = bounds[:: len(columns)]
     return StringColumn(data, row_bounds[:-1], row_bounds[1:])
@@ -155,30 +157,32 @@ def grouped(bounds: Ints, separator: str, *columns: StringColumn | str) -> Strin
 
 
 def _joined_slices(source: bytes, starts: Ints, lengths: Ints) -> tuple[bytes, Ints]:
-    """The slices end to end, and their bounds there. The source ends with a stride of padding.
+    """The slices end to end, and their bounds there. The source ends with a long stride of padding.
 
     numpy copies a stride as fast as a byte, so the first stride of each slice is copied whatever its length.
     That is done in order, so what runs past a short slice is overwritten by the slices after it.
     """
     bounds = bounds_of(lengths)
-    joined = np.empty(bounds[-1] + _STRIDE, np.uint8)
-    source_strides = _strides(source)
-    joined_strides = _strides(joined)
+    is_short = bounds[-1] < len(lengths) * _SHORT_STRIDE // 2
+    stride = _SHORT_STRIDE if is_short else _LONG_STRIDE
+    joined = np.empty(bounds[-1] + stride, np.uint8)
+    source_strides = _strides(source, stride)
+    joined_strides = _strides(joined, stride)
     joined_strides[bounds[:-1]] = source_strides[starts]
 
     # The rest of a long slice is copied in strides that are counted from its end, so none runs past it.
-    long = np.flatnonzero(lengths > _STRIDE)
+    long = np.flatnonzero(lengths > stride)
     if len(long):
-        counts = (lengths[long] - 1) // _STRIDE
-        targets = bounds[long + 1].repeat(counts) + _STRIDE * ranges(-counts, np.zeros_like(counts))
+        counts = (lengths[long] - 1) // stride
+        targets = bounds[long + 1].repeat(counts) + stride * ranges(-counts, np.zeros_like(counts))
         moves = starts[long] - bounds[long]
         joined_strides[targets] = source_strides[targets + moves.repeat(counts)]
     return joined[: bounds[-1]].tobytes(), bounds
 
 
-def _strides(buffer: Any) -> NDArray[np.void]:
+def _strides(buffer: Any, stride: int) -> NDArray[np.void]:
     """A view whose item i is the stride that starts at byte i."""
-    return np.ndarray(len(buffer) - _STRIDE + 1, f"V{_STRIDE}", buffer, strides=1)
+    return np.ndarray(len(buffer) - stride + 1, f"V{stride}", buffer, strides=1)
 
 
 @cache

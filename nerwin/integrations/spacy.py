@@ -94,10 +94,14 @@ def make_component(nlp: Language, name: str, model: str | None) -> Component:
 
 def _with_entities(doc: Doc, entities: list[Entity]) -> Doc:
     """Add the entities, expanded to whole tokens. Existing entities and blocked tokens take priority."""
-    iob_values = doc.to_array("ENT_IOB").tolist()
-    taken = {index for index, iob in enumerate(iob_values) if iob in (_INSIDE, _BEGINS)}
-    spans = list(doc.ents)
-    blocked = [doc[index : index + 1] for index in taken if not doc[index].ent_type]
+    taken: set[int] = set()
+    spans = []
+    blocked = []
+    if doc.has_annotation("ENT_IOB"):  # few documents have, and reading it is slow
+        iob_values = doc.to_array("ENT_IOB").tolist()
+        taken = {index for index, iob in enumerate(iob_values) if iob in (_INSIDE, _BEGINS)}
+        spans = list(doc.ents)
+        blocked = [doc[index : index + 1] for index in taken if not doc[index].ent_type]
     for start, end, _, label, score in entities:
         span = doc.char_span(start, end, label, alignment_mode="expand")
         if not span:

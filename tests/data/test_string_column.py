@@ -14,7 +14,9 @@ from nerwin.io.writers import json_columns
 from nerwin.terminal import printable
 
 CHARACTERS = list('ab "\\\n\r\0\x7f<&\x85\xa0é’\u2028\u2029한中\ud800\udfff😀')
-texts = st.lists(st.sampled_from(CHARACTERS), max_size=70).map("".join)
+texts = st.lists(st.sampled_from(CHARACTERS), max_size=70).map("".join) | st.integers(60, 200).map(
+    lambda size: str(7**300)[:size]
+)
 lists = st.lists(texts, max_size=8)
 
 
@@ -69,5 +71,6 @@ def test_concatenating_and_grouping(groups, constant):
 def test_a_large_column_is_copied_in_order():
     """Copies overlap, so this fails if numpy ever assigns to an index array in another order."""
     numbers = np.random.default_rng(0).integers(0, 1000, 200_000)
+    numbers[::100] = 2**62  # longer than a short stride
     joined = concatenated(StringColumn.of_numbers(numbers), ",")
     assert joined.data.decode() == "".join(f"{number}," for number in numbers.tolist())

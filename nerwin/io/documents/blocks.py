@@ -1,6 +1,5 @@
 """Turns files into a stream of blocks of similar size, which are cheap to make and to pickle."""
 
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -142,8 +141,7 @@ def _file_parts(
 ) -> Iterator[Part | Problem | None]:
     """The parts of one file and, with `eager`, None for each pause."""
     text_chunks = read_chunks(file, options.encoding, eager=eager, strict=False)
-    is_regular = file != STANDARD_STREAM and os.path.isfile(file)  # noqa: PTH113 (a Path is slow to make)
-    may_pause = eager and not is_regular
+    may_pause = eager and (file == STANDARD_STREAM or regular_file(file, sys.stdin) is None)
     if may_pause and kind == "text" and _is_terminal(file):
         text_chunks = _as_typed(text_chunks)
     parts = _split_into_parts(file, kind, text_chunks, options)
