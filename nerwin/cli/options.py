@@ -73,12 +73,25 @@ def type_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_type_map
 
 
+_PREFIX = "layout_"  # keeps the layout's parameters apart from the command's own
+# The flags that differ from their fields' names. On the command line, --scheme is what `convert` writes.
+_LAYOUT_FLAGS = {"scheme": "--from-scheme", "format": "--from"}
+_REPLACED_FIELDS = {"--from": _PREFIX + "format", "--text-field": _PREFIX + "fields"}
+
+
 class _LayoutOption(click.Option):
     """An option that overrides the layout detected in a column file."""
 
 
 class CommandWithLayout(click.Command):
     """Lists the column layout options, which few users need, in their own section of --help."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        """Leaves out the layout options for which the command has an option of its own."""
+        super().__init__(*arguments, **settings)
+        own = [parameter for parameter in self.params if not isinstance(parameter, _LayoutOption)]
+        replaced = {_REPLACED_FIELDS.get(flag) for parameter in own for flag in parameter.opts}
+        self.params = [one for one in self.params if one in own or one.name not in replaced]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         main_rows: list[tuple[str, str]] = []
@@ -91,7 +104,7 @@ class CommandWithLayout(click.Command):
             rows.append(row)
         with formatter.section("Options"):
             formatter.write_dl(main_rows)
-        with formatter.section("Column layout of conll input (detected unless given)"):
+        with formatter.section("Column layout and fields of the input (detected unless given)"):
             formatter.write_dl(layout_rows)
 
 
@@ -100,14 +113,16 @@ def layout_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_layout(**arguments: Any) -> None:
-        values = {field.name: arguments.pop(_parameter_name(field.name)) for field in fields(LayoutOptions)}
+        values = {field.name: arguments.pop(_PREFIX + field.name, None) for field in fields(LayoutOptions)}
         command(**arguments, layout=LayoutOptions(**values))
 
     decorated: Callable[..., None] = with_layout
     for field in reversed(fields(LayoutOptions)):  # decorators apply from the bottom up
-        flag = "--" + _parameter_name(field.name).replace("_", "-")
+        flag = _LAYOUT_FLAGS.get(field.name, "--" + field.name.replace("_", "-"))
         rule = rule_of(field)
-        add_option = click.option(flag, cls=_LayoutOption, help=rule.help, **_value_settings(rule))
+        add_option = click.option(
+            flag, _PREFIX + field.name, cls=_LayoutOption, help=rule.help, **_value_settings(field.name, rule)
+        )
         decorated = add_option(decorated)
     return decorated
 
@@ -117,14 +132,9 @@ def given_layout(layout: LayoutOptions) -> dict[str, Any]:
     return {name: value for name, value in asdict(layout).items() if value is not None}
 
 
-def _parameter_name(field_name: str) -> str:
-    """On the command line, --scheme is the scheme that `convert` writes."""
-    return "from_scheme" if field_name == "scheme" else field_name
-
-
-def _value_settings(rule: Rule) -> dict[str, Any]:
+def _value_settings(name: str, rule: Rule) -> dict[str, Any]:
     if rule.choices:
         return {"type": click.Choice(list(rule.choices), case_sensitive=False)}
     if rule.minimum is not None:
         return {"type": click.IntRange(min=int(rule.minimum)), "metavar": "N"}
-    return {"metavar": "NAMES"}
+    return {"metavar": "FORMAT" if name == "format" else "NAMES"}

@@ -8,6 +8,7 @@ from collections import defaultdict, deque
 from dataclasses import replace
 from itertools import pairwise
 from typing import NoReturn
+from unicodedata import normalize
 
 import numpy as np
 
@@ -131,4 +132,6 @@ def _refuse(gold: _Squeezed, record: int, predictions: _Squeezed) -> NoReturn:
             f"{predictions.place_of(same)}: has {predictions.excerpt_at(same)} where "
             f"{gold.place_of(same)} has {gold.excerpt_at(same)}"
         )
+    if normalize("NFC", gold.text) == normalize("NFC", predictions.text):
+        fault += ", which looks the same but has its accents in another Unicode form"
     raise DataError(f"{fault}; predict for every gold text, unchanged")

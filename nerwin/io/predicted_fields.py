@@ -77,9 +77,8 @@ def _check_field(field: str | None, names: Collection[str], path: str) -> None:
 
 def _predicted_field(rows: Sequence[Json], path: str) -> str | None:
     """The field that its name or its scores show to be predicted. None leaves the choice to the format."""
-    found: list[str] = []
-    for row in rows:
-        found += [name for name, value in row.items() if name not in found and _holds_entities(name, value)]
+    holders = (name for row in rows for name, value in row.items() if _holds_entities(name, value))
+    found = list(dict.fromkeys(holders))
     named = [name for name in found if "pred" in name.lower()]
     scored = [name for name in found if any(_has_scores(row.get(name)) for row in rows)]
     for candidates in (named, scored):

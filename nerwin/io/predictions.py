@@ -82,11 +82,17 @@ def read_predictions(
     if gold_data is None:
         gold, predicted = _read_both(predictions, encoding, layout)
     else:
-        gold = _read_gold(gold_data, encoding, layout, kind, strict)
+        column_file = _gold_column_file(gold_data, encoding, layout, kind)
         if isinstance(predictions, InMemory):
             predicted = _read_predicted_examples(predictions, layout, field, strict)
         else:
-            predicted = _read_predicted_files(predictions, encoding, layout, field, strict, gold.has_rows)
+            predicted = _read_predicted_files(predictions, encoding, layout, field, strict, bool(column_file))
+        if column_file and predicted.tagging:  # to pair them, not even a bad sentence may be left out
+            (gold,) = _read_columns(column_file, encoding, layout, "gold")
+        elif isinstance(gold_data, InMemory) and gold_data.are_tags:
+            gold = _read_tag_lists(gold_data, layout)
+        else:
+            gold = _Side.of(joined(read_labelled(gold_data, encoding, layout, kind, None, strict)))
     summaries = [*gold.summaries, *predicted.summaries]
     warnings = []
     by_position = _are_paired_by_position(gold, predicted)
@@ -117,17 +123,13 @@ def _read_both(given: Labelled, encoding: str, layout: LayoutOptions) -> tuple[_
     return gold, predicted._replace(summaries=[])
 
 
-def _read_gold(
-    given: Labelled, encoding: str, layout: LayoutOptions, kind: str | None, strict: bool
-) -> _Side:
-    if isinstance(given, InMemory):
-        if given.are_tags:
-            return _read_tag_lists(given, layout)
-    elif len(given) == 1 and not layout.fields:
-        kind = kind or layout.format
-        if kind == COLUMNS or (kind is None and _is_column_file(given[0], encoding)):
-            return _read_columns(given[0], encoding, layout, "gold")[0]
-    return _Side.of(joined(read_labelled(given, encoding, layout, kind, None, strict)))
+def _gold_column_file(given: Labelled, encoding: str, layout: LayoutOptions, kind: str | None) -> str | None:
+    """The path of the gold data, if that is one column file."""
+    if isinstance(given, InMemory) or len(given) > 1 or layout.fields:
+        return None
+    kind = kind or layout.format
+    is_columns = _is_column_file(given[0], encoding) if kind is None else kind == COLUMNS
+    return given[0] if is_columns else None
 
 
 def _read_predicted_examples(

@@ -26,12 +26,14 @@ def test_each_help_has_an_example(run, name):
     assert re.search(rf"Examples?:\n.*nerwin {name}", result.stdout)
 
 
-@pytest.mark.parametrize("name", ["init", "check", "tag", "eval", "distill", "convert"])
+@pytest.mark.parametrize("name", ["init", "train", "check", "tag", "eval", "distill", "convert"])
 def test_the_layout_options_have_their_own_section(run, name):
     main, _, layout = run(name, "--help").stdout.partition("Column layout")
     flags = re.findall(r"^  (--[\w-]+)", layout, re.M)
-    assert len(flags) == 9 and "--separator" in flags
-    assert "--help" in main and not any(flag in main for flag in flags)
+    assert len(flags) >= 7 and "--separator" in flags
+    assert ("--from" in flags) == (name in ("init", "train"))  # the others have their own
+    assert ("--fields" in flags) == (name not in ("tag", "distill"))
+    assert "--help" in main and not set(flags) & set(re.findall(r"--[\w-]+", main))
 
 
 def test_every_command_is_listed():

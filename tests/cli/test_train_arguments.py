@@ -5,7 +5,8 @@ import pytest
 from conftest import write_corpus
 
 import nerwin
-from nerwin.config import is_config_file
+from nerwin.config import is_config_file, load_config, training_settings
+from nerwin.config.presets import preset_names, preset_path
 
 QUICK = ("--set", "training.epochs=1", "--set", "training.networks=1")
 SENTENCES = ["Ada/PERSON flew to Oslo/GPE", "Bo/PERSON saw Etna/LOC on Monday/DATE"] * 10
@@ -22,6 +23,14 @@ def test_a_corpus_alone_is_enough(run):
     assert model.types == ["DATE", "GPE", "LOC", "PERSON"]
     assert model.metadata.config["data"]["train"] == ["[a] #1: b.conll"]
     assert list(model.metadata.data) == ["train"]  # nothing of the preset's demo corpus
+
+
+@pytest.mark.parametrize("preset", preset_names())
+def test_a_preset_gives_all_its_settings_and_none_of_its_corpus(tmp_path, preset):
+    corpus = write_corpus(tmp_path / "train", *SENTENCES)
+    config = load_config(training_settings(None, preset, {"train": corpus}))
+    assert config == load_config(preset_path(preset), [f"data.train={corpus}"])
+    assert config.data.files == [corpus]
 
 
 def test_a_config_lies_on_the_preset_and_arguments_on_both(run):
@@ -83,6 +92,10 @@ def test_wrong_calls(run, arguments, message):
 def test_layout_options_apply(run):
     Path("train").write_text("Ada B-PER B-NAME\nleft O O\n\n" * 20)
     assert trained(run, "train", "--tag-column", 3).types == ["NAME"]
+    Path("train.json").write_text('{"w": ["Ada", "left"], "y": ["B-WHO", "O"], "z": ["B-X", "O"]}\n' * 20)
+    model = trained(run, "train.json", "--from", "huggingface", "--fields", "tokens=w,tags=y")
+    assert model.types == ["WHO"]
+    assert model.metadata.config["data"]["layout"] == {"format": "huggingface", "fields": "tokens=w,tags=y"}
 
 
 def test_data_map_applies_to_every_split_and_to_eval(run):

@@ -88,6 +88,18 @@ def test_either_side_may_be_tokens(run):
     }
 
 
+def test_a_bad_gold_sentence_is_left_out_with_its_prediction(tmp_path):
+    (tmp_path / "gold").write_text("Bo\tB-PER\nleft\tO\n\n" * 20 + "Cy\tB-PER\nwent\n")
+    with pytest.warns(nerwin.NerwinWarning, match="bad sentence left out|is not in the gold data"):
+        result = evaluate_predictions([GOLD[1]] * 20 + [("Cy went", [(0, 2, "PER")])], tmp_path / "gold")
+    assert (result.support, result.f1) == (20, 1)
+
+
+def test_a_difference_that_cannot_be_seen_is_named():
+    with pytest.raises(nerwin.NerwinError, match="another Unicode form"):
+        evaluate_predictions([("in A\u030arhus", [])], [("in \u00c5rhus", [(3, 8, "LOC")])])
+
+
 def test_an_entity_may_cross_the_gold_texts():
     gold = [("Ada saw Oslo", [(8, 12, "LOC")]), ("Bo left", [(0, 2, "PER")]), ("Cy too", [(0, 2, "PER")])]
     result = evaluate_predictions([("Ada saw Oslo Bo left Cy too", [(8, 15, "LOC"), (21, 23, "PER")])], gold)
