@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nerwin.data.arrays import Bools, Ints, ranges
 
@@ -20,6 +21,7 @@ _ASCII_SPACE_FOR = dict.fromkeys(_WIDE_SPACES, " ") | dict.fromkeys(_WIDE_LINE_E
 _LONG_STRING = 32  # bytes; slicing is quicker than gathering for longer ones
 
 _SLOT_BITS = 18
+_MOST_REPEAT_BITS = 23  # of the table that finds repeats among the new strings of a batch
 _PADDING = 0xFF  # UTF-8 never has this byte or the next
 _UNUSED = 0xFE
 _NARROW_KEY = 16  # bytes
@@ -99,13 +101,15 @@ def with_ascii_spaces(text: str) -> str:
     return text
 
 
+def are_ascii_spaces(data: NDArray[np.uint8]) -> Bools:
+    # ASCII has two runs of five white-space codes. Subtraction wraps around, so one comparison tests a run.
+    return (data - 0x09 < 5) | (data - 0x1C < 5)
+
+
 def split_at_spaces(text: str) -> ByteStrings:
     """`text.split()`, as spans of data in which each white-space character is one byte."""
     data = with_ascii_spaces(text).encode("utf-8", "surrogatepass")
-    codes = np.frombuffer(b" " + data + b" ", np.uint8)
-    # ASCII has two runs of five white-space codes. Subtraction wraps around, so one comparison tests a run.
-    is_space = codes - 0x09 < 5
-    is_space |= codes - 0x1C < 5
+    is_space = are_ascii_spaces(np.frombuffer(b" " + data + b" ", np.uint8))
     edges = (is_space[1:] != is_space[:-1]).nonzero()[0]
     return ByteStrings(data, edges[0::2].copy(), edges[1::2].copy())
 
@@ -202,7 +206,7 @@ def _differ(keys: Ints, others: Ints) -> Bools:
 
 def _first_with_same_hash(keys: Ints) -> Ints:
     """For each key, the position of the first that has its slot in a small table."""
-    bits = len(keys).bit_length() + 3
+    bits = min(len(keys).bit_length() + 3, _MOST_REPEAT_BITS)
     slots = _slots_of(keys, bits)
     firsts = np.full(1 << bits, len(keys), np.int32)
     np.minimum.at(firsts, slots, np.arange(len(keys), dtype=np.int32))

@@ -1,15 +1,12 @@
 """The results that users see: entities with character offsets into their own text, and explanations."""
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise, repeat
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from nerwin.data.arrays import Floats, Ints, owners
+from nerwin.data.arrays import Floats, Ints
 from nerwin.data.tokens import Tagged
-
-_SHOWN_SCORES = np.arange(1001) / 1000  # by thousandths
 
 
 class Entity(NamedTuple):
@@ -49,20 +46,21 @@ def thousandths(scores: Floats) -> Ints:
 def entities_of(tagged: Tagged, texts: Sequence[str]) -> list[list[Entity]]:
     """The entities of each document. The tokens must have offsets into `texts`."""
     tokens, spans, scores = tagged
+    found: list[list[Entity]] = [[] for _ in texts]
     if not len(scores):
-        return [[] for _ in texts]
+        return found
     assert tokens.starts is not None and tokens.ends is not None
-    starts = tokens.starts.take(spans.starts).tolist()
-    ends = tokens.ends.take(spans.ends - 1).tolist()
-    if len(texts) == 1:  # saves several numpy calls when one sentence is tagged
-        bounds = [0, len(scores)]
-        own_texts: Iterable[str] = repeat(texts[0])
+    if len(texts) == 1:  # saves three numpy calls when one sentence is tagged
+        documents = [0] * len(scores)
     else:
-        span_bounds = spans.starts.searchsorted(tokens.sentence_bounds[tokens.document_bounds])
-        bounds = span_bounds.tolist()
-        own_texts = map(texts.__getitem__, owners(span_bounds).tolist())
-    names = [text[start:end] for text, start, end in zip(own_texts, starts, ends)]
-    labels = map(spans.names.__getitem__, spans.types.tolist())
-    rows = zip(starts, ends, names, labels, _SHOWN_SCORES.take(thousandths(scores)).tolist())
-    entities = list(map(tuple.__new__, repeat(Entity), rows))  # twice as fast as `Entity(...)`
-    return [entities[start:end] for start, end in pairwise(bounds)]
+        document_ends = tokens.sentence_bounds[tokens.document_bounds[1:]]
+        documents = document_ends.searchsorted(spans.starts, "right").tolist()
+    starts = tokens.starts[spans.starts].tolist()
+    ends = tokens.ends[spans.ends - 1].tolist()
+    rows = zip(documents, starts, ends, spans.types.tolist(), thousandths(scores).tolist())
+    names = spans.names
+    new_tuple = tuple.__new__  # twice as fast as the generated `Entity.__new__`
+    for document, start, end, type_id, score in rows:
+        entity = new_tuple(Entity, (start, end, texts[document][start:end], names[type_id], score / 1000))
+        found[document].append(entity)
+    return found

@@ -30,7 +30,7 @@ _ROW = np.dtype(
 _BARE_ROW = np.dtype(f"V{_ROW.itemsize}")  # numpy copies these much more quickly than rows with fields
 _NO_ROWS = np.zeros(0, _ROW)
 
-_SHORT_TEXT = 2500  # characters; in a shorter text, numpy's calls would cost more than they save
+_SHORT_TEXT = 5000  # characters; in a shorter text, numpy's calls would cost more than they save
 # Each of the two caches starts afresh past its limit.
 MOST_CACHED_ROWS = 1 << 19
 MOST_PACKED_BYTES = 16 << 20

@@ -12,7 +12,7 @@ from nerwin.tokenize.outline import BREAK, BYTES_PER_TOKEN, NO_GAP
 
 _LINE_ENDS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # the characters at which str.splitlines splits
 _IS_CONTROL_LINE_END = np.array([chr(code) in _LINE_ENDS for code in range(ord(" "))])
-_PARAGRAPH_LINE_ENDS = 2  # this many in a row make a blank line
+_SHORT_TEXT = 1000  # characters; in a longer one, a search for each line end is quicker than splitting
 
 # The range of columns at which text is commonly wrapped.
 _NARROWEST_PAGE = 40
@@ -61,7 +61,10 @@ _TRAITS = np.array([_TRAITS_OF_KIND.get(chr(code), 0) for code in range(128)], n
 
 
 def has_several_lines(text: str) -> bool:
-    return any(map(text.strip().__contains__, _LINE_ENDS))
+    inner = text.strip()
+    if len(inner) < _SHORT_TEXT:
+        return len(inner.splitlines()) > 1
+    return any(line_end in inner for line_end in _LINE_ENDS)
 
 
 def add_line_breaks(outline: bytearray, widths: Ints, starts: Ints, text: str) -> None:
@@ -69,20 +72,24 @@ def add_line_breaks(outline: bytearray, widths: Ints, starts: Ints, text: str) -
 
     `widths` and `starts` have shape (tokens,).
     """
-    token_kinds, gaps = np.frombuffer(outline, np.uint8).reshape(-1, BYTES_PER_TOKEN).T
-    next_tokens = starts.searchsorted(_line_end_positions(text))
-    line_ends_after = np.bincount(next_tokens, minlength=len(starts) + 1)[1:]  # (tokens,)
-    line_ends_after[gaps == ord(BREAK)] = _PARAGRAPH_LINE_ENDS
-    last_tokens = (line_ends_after > 0).nonzero()[0]
+    by_token = np.frombuffer(outline, np.uint8).reshape(-1, BYTES_PER_TOKEN)
+    token_kinds, gaps = by_token.T.copy()  # contiguous bytes are compared many at a time
+    before_line_ends = starts.searchsorted(_line_end_positions(text)) - 1  # a token for each line end
+    before_line_ends = before_line_ends[before_line_ends >= 0]
+    ends_paragraph = gaps == ord(BREAK)
+    ends_paragraph[before_line_ends[1:][before_line_ends[1:] == before_line_ends[:-1]]] = True  # a blank line
+    ends_line = ends_paragraph.copy()
+    ends_line[before_line_ends] = True
+    last_tokens = ends_line.nonzero()[0]
 
     layout = _Layout(
         bounds=np.concatenate(([0], last_tokens + 1)),
-        ends_paragraph=line_ends_after[last_tokens] >= _PARAGRAPH_LINE_ENDS,
+        ends_paragraph=ends_paragraph.take(last_tokens),
         widths=widths,
         is_spaced=gaps != ord(NO_GAP),
     )
     is_wrapped = _WrapRules(layout, _TRAITS.take(token_kinds)).is_wrapped()
-    gaps[last_tokens[~is_wrapped]] = ord(BREAK)
+    by_token[last_tokens[~is_wrapped], 1] = ord(BREAK)
 
 
 def _line_end_positions(text: str) -> Ints:

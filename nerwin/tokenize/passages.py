@@ -7,7 +7,10 @@ was saved.
 import re
 from collections.abc import Iterable, Iterator
 
-from nerwin.data.arrays import code_points
+import numpy as np
+
+from nerwin.data.arrays import Bools, code_points
+from nerwin.data.byte_strings import are_ascii_spaces
 from nerwin.tokenize.characters import IS_NON_SPACE
 
 SHORTEST_PASSAGE = 10_000
@@ -70,6 +73,12 @@ def split_passages(chunks: Iterable[str]) -> Iterator[str]:
         yield "".join(held)
 
 
+def _are_counted(text: str) -> Bools:
+    if text.isascii():
+        return ~are_ascii_spaces(np.frombuffer(text.encode(), np.uint8))
+    return _IS_COUNTED.take(code_points(text), mode="clip")
+
+
 def _passage_end(text: str, start: int) -> int:
     """Where the passage from `start` ends.
 
@@ -78,16 +87,18 @@ def _passage_end(text: str, start: int) -> int:
     window_size = _FIRST_WINDOW
     while True:
         window = text[start : start + window_size]
-        counted = _IS_COUNTED.take(code_points(window), mode="clip").nonzero()[0]
-        if len(counted) > LONGEST_PASSAGE:
+        is_counted = _are_counted(window)
+        count = int(np.count_nonzero(is_counted))
+        if count > LONGEST_PASSAGE:
             break
         if len(window) < window_size:
-            missing = LONGEST_PASSAGE + 1 - len(counted)
+            missing = LONGEST_PASSAGE + 1 - count
             return min(len(text) + missing, start + _MOST_HELD)
         if window_size == _MOST_HELD:
             return start + window_size
         window_size = min(2 * window_size, _MOST_HELD)
 
+    counted = is_counted.nonzero()[0]
     earliest = start + int(counted[SHORTEST_PASSAGE])
     latest = start + int(counted[LONGEST_PASSAGE])
     for pattern in _PASSAGE_ENDS:

@@ -24,12 +24,8 @@ _NEVER = "(?!)"
 _ALPHANUMERICS = "[A-Za-z0-9]++"
 _SIDE_PATTERNS = {LETTER: "[A-Za-z]", DIGIT: "[0-9]"}
 
-# Each match costs far more than a character does, so the commonest tokens are matched many at a time.
-# `_mark_simple_tokens` then finds the tokens within these runs.
-_SIMPLE_RUN = (
-    rf"(?:{_ALPHANUMERICS}[.,]?\n)++"  # chunks that are a word, perhaps with a dot or a comma
-    r"|[^\x00-\x7f]++"  # ideographs, letters of alphabets without spaces, and symbols
-)
+# Common joins that cannot be part of an address. See `_simple_run_pattern`.
+_SIMPLE_JOINS = frozenset(["a-a", "a-0", "0-a", "0-0", "0.0", "0,0", "0/0"])
 _IS_ALPHANUMERIC = np.array([code < 128 and chr(code).isalnum() for code in range(256)])
 _IS_DOT_OR_COMMA = np.array([chr(code) in ".," for code in range(256)])
 
@@ -78,7 +74,7 @@ def _token_pattern(rules: TokenizerRules) -> str:
     Attached clitics and abbreviations' dots are handled later.
     """
     alternatives = [
-        _SIMPLE_RUN,
+        _simple_run_pattern(rules),
         _PLAIN,
         _URL,
         _EMAIL,
@@ -91,6 +87,22 @@ def _token_pattern(rules: TokenizerRules) -> str:
         ".",
     ]
     return rf"(?:{'|'.join(alternatives)})\n?"
+
+
+def _simple_run_pattern(rules: TokenizerRules) -> str:
+    """Many of the commonest tokens at once, because a match costs far more than a character does.
+
+    `_mark_simple_tokens` then finds the tokens within the run.
+    """
+    joins = sorted(rules.joins & _SIMPLE_JOINS)
+    inner = [
+        f"{re.escape(mark)}(?<={_SIDE_PATTERNS[left]}.)(?={_SIDE_PATTERNS[right]})"
+        for left, mark, right in map(tuple, joins)
+    ]
+    word = f"{_ALPHANUMERICS}(?:(?:{'|'.join(inner) or _NEVER}){_ALPHANUMERICS})*+"
+    one_word_chunks = rf"(?:{word}[.,]?\n)++"  # each perhaps with a dot or a comma
+    single_characters = r"[^\x00-\x7f]++"  # ideographs, letters of alphabets without spaces, and symbols
+    return f"{one_word_chunks}|{single_characters}"
 
 
 def _word_pattern(rules: TokenizerRules) -> str:
@@ -144,7 +156,7 @@ def _starts_of(tokens: list[str], size: int) -> Bools:
 
 
 def _mark_simple_tokens(is_start: Bools, shaped: str) -> None:
-    """Marks the starts of the tokens that `_SIMPLE_RUN` passes over, and the line ends."""
+    """Marks the starts of the tokens that `_simple_run_pattern` passes over, and the line ends."""
     codes = np.frombuffer(shaped.encode("latin-1"), np.uint8)
     line_ends = (codes == ord(LINE_END)).nonzero()[0]
     is_start[line_ends] = True

@@ -90,7 +90,7 @@ def check(rules, texts):
         assert tokens(cache, vocab, text) == list(plain.tokens(text))
 
 
-def long_text(seed, pieces=PIECES, size=2500):
+def long_text(seed, pieces=PIECES, size=chunks._SHORT_TEXT):
     return "".join(random.Random(seed).choices(pieces, k=size))
 
 
@@ -100,7 +100,7 @@ def test_short_texts(rules, texts):
     check(rules, 2 * texts)
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(RULES, st.integers())
 def test_long_texts(rules, seed):
     check(rules, [long_text(seed), long_text(seed + 1), long_text(seed)])
@@ -119,13 +119,13 @@ def test_scripts_without_spaces(letters):
 
 
 def test_text_with_no_chunks_or_one():
-    check(TokenizerRules(), [" " * 3000, " " * 3000 + "é", "", "a" * 3000])
+    check(TokenizerRules(), [" " * 9000, " " * 9000 + "é", "", "a" * 9000])
 
 
 def test_full_caches_start_afresh(monkeypatch):
     monkeypatch.setattr(chunks, "MOST_CACHED_ROWS", 3000)
     monkeypatch.setattr(chunks, "MOST_PACKED_BYTES", 5000)
-    texts = [long_text(seed, size=size) for seed in range(10) for size in (100, 2500)]
+    texts = [long_text(seed, size=size) for seed in range(10) for size in (100, chunks._SHORT_TEXT)]
     check(TokenizerRules(), texts)
     cache = ChunkCache(TokenizerRules(), Vocab())
     sizes = [len(cache.tokens_of(text)[0]) for text in texts]
