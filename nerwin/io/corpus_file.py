@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nerwin.data.layout_options import LayoutOptions
-from nerwin.errors import DataError
-from nerwin.io.columns.choose import NoTagsError
+from nerwin.errors import DataError, DecodingError
 from nerwin.io.columns.reader import read_columns
 from nerwin.io.formats import (
     BY_NAME,
@@ -52,8 +51,10 @@ def read_file(source: Source, kind: str | None, tokenizer: "Tokenizer | None", s
         return _read_directly(source, entry, tokenizer, strict)
     try:
         return read_columns(source, strict)
-    except NoTagsError as error:
-        refuse_text(source, str(error))
+    except DecodingError:
+        raise
+    except DataError as error:
+        refuse_text(source, error)
 
 
 def _format_by_name(source: Source) -> Format | None:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 # Decoding takes a step for each token of the longest sentence, and holds all of its scores.
 MOST_SENTENCE_TOKENS = 100_000
 SENTENCE_TOO_LONG = f"a sentence of over {MOST_SENTENCE_TOKENS:,} tokens starts here"
+MOST_LAYERS = 20  # of tags in one record or sentence; further ones are not looked at
 LONGEST_TYPE = 200  # characters
 _NOT_IN_TYPES = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")  # control characters and lone surrogates
 # A file with more bad records than both of these was probably misread.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NoReturn
 
 from nerwin.errors import DataError, excerpt, place
+from nerwin.io.columns.choose import NoTagsError
 from nerwin.io.formats import WHAT_IS_READ
 from nerwin.io.input_files import is_zipped
 from nerwin.io.source import Source
@@ -39,7 +40,10 @@ _TEXT_FILES = {
     r"^## intent:": "Rasa's old Markdown",
 }
 _PROSE_LINE = re.compile(r"(?:[^\W\d_]{1,30}[^\w\t\n]{1,3}){3}\w|[\u0e00-\u109f\u2e80-\ud7ff]{4}")
-_TAG_WORD = re.compile(r"(?<![^\s,;])(?:O|[BI]-\w+)(?![^\s,;])")
+# In Portuguese, `O` starts many sentences.
+_TAG_CELL = re.compile(r"(?<![^\s,;])(?:O(?!(?: \w++){3})|[BI]-\w++)(?![^\s,;])")
+_STRAY_TAG_SHARE = 0.1  # of the lines
+_FEW_LINES = 2
 _SAMPLED_RECORDS = 100
 
 
@@ -53,21 +57,28 @@ def refuse_binary(source: Source) -> None:
             raise _unknown(source.path, looks_like)
 
 
-def refuse_text(source: Source, column_fault: str) -> NoReturn:
-    """For a file that has no column of tags. `column_fault` is what to say if it does have columns."""
-    for pattern, looks_like in _TEXT_FILES.items():
-        if re.search(pattern, source.head, re.MULTILINE):
-            raise _unknown(source.path, looks_like)
+def refuse_text(source: Source, column_error: DataError) -> NoReturn:
+    """For a file that could not be read as columns. If it does have columns, their error stands."""
     lines = [line for line in source.head.split("\n") if line.strip()]
-    tagged = sum(bool(_TAG_WORD.search(line)) for line in lines)
-    prose = sum(bool(_PROSE_LINE.search(line)) for line in lines)
+    tagged = sum(bool(_TAG_CELL.search(line)) for line in lines)
+    if tagged <= _STRAY_TAG_SHARE * len(lines):
+        for pattern, looks_like in _TEXT_FILES.items():
+            if re.search(pattern, source.head, re.MULTILINE):
+                raise _unknown(source.path, looks_like) from None
+        if _are_prose(lines):
+            raise _unknown(source.path, f"unlabelled text; {_UNLABELLED_ADVICE}") from None
+    if isinstance(column_error, NoTagsError):
+        advice = "for unlabelled text, see `data.unlabelled` and `distill`"
+        raise DataError(f"{column_error}; {advice}; {WHAT_IS_READ}") from None
+    raise column_error
+
+
+def _are_prose(lines: list[str]) -> bool:
+    """Columns of words have as many on every line."""
     widths = {len(line.split()) for line in lines}
-    is_columns = len(widths) == 1 and len(lines) > 2
-    if tagged <= len(lines) / 10 and (widths == {1} or not is_columns) and prose >= len(lines) / 2:
-        raise DataError(f"{source.path}: looks like unlabelled text; {_UNLABELLED_ADVICE}; {WHAT_IS_READ}")
-    raise DataError(
-        f"{column_fault}. If it is unlabelled, see `data.unlabelled` and `distill`. {WHAT_IS_READ}"
-    )
+    are_columns = len(widths) == 1 and widths != {1} and len(lines) > _FEW_LINES
+    prose = sum(bool(_PROSE_LINE.search(line)) for line in lines)
+    return prose >= max(len(lines) / 2, 1) and not are_columns
 
 
 def refuse_records(records: Sequence["JsonRecord"]) -> NoReturn:

@@ -478,6 +478,10 @@ def test_a_few_zero_bytes_are_listed(read, name):
     [
         ("Mira Holt moved to Tartu. She liked it.\n\nNothing happened today, or so they say.\n", "a.txt"),
         ("One short line of prose.\n", "a.txt"),
+        (
+            "O menino foi para casa ontem.\nO carro do João é azul e novo.\nO dia estava bonito.\n" * 9,
+            "a.txt",
+        ),
         ("林禾去了苏州。\n他来了吗？\n", "a.txt"),
         ("id,text\n1,Mira Holt moved to Tartu.\n2,Nothing happened here today.\n", "a.csv"),
         ([{"id": 1, "text": "Mira Holt moved to Tartu."}], "a.jsonl"),

@@ -32,6 +32,7 @@ _HARMLESS_SPANS = 2
 _HARMLESS_SHARE = 0.2
 _MOST_SPANS = 0.8  # as a share
 _MAX_BAD_SPAN_SHARE = 0.1  # of one text's spans
+_MAX_EXTRA_SPACES = 1000  # that a span may have and its quote lack
 _MAX_SLIP = 2  # characters by which a span with a quote may be off, even if the quote occurs elsewhere too
 _MAX_SEARCHES = 100  # in one text, for quotes that are farther off
 
@@ -150,10 +151,10 @@ def _mark_doubtful(example: Example, bad_spans: list[CharSpan], findings: Findin
 
 def _moved_to_quote(span: CharSpan, text: str, may_search: bool) -> CharSpan | None:
     """The span at the only occurrence of its quote nearby, or else in the whole text."""
-    quote = (span.quote or "").strip()
-    if not quote:
+    if not span.quote or span.quote.isspace():
         return None
-    ranges = [(max(span.start - _MAX_SLIP, 0), max(span.end + _MAX_SLIP, 0))]
+    quote = span.quote.strip()
+    ranges = [(max(span.start - _MAX_SLIP, 0), max(span.start + len(span.quote) + _MAX_SLIP, 0))]
     if may_search:
         ranges.append((0, len(text)))
     for low, high in ranges:
@@ -209,10 +210,12 @@ def _matches(span: CharSpan, text: str) -> bool:
     """Whether the span is within the text, and covers its own quote if it has one."""
     if not span.fits(text):
         return False
+    if span.quote is None:
+        return True
+    if span.end - span.start > len(span.quote) + _MAX_EXTRA_SPACES:
+        return False
     covered = text[span.start : span.end]
-    return (
-        span.quote is None or span.quote == covered or _without_spaces(span.quote) == _without_spaces(covered)
-    )
+    return span.quote == covered or _without_spaces(span.quote) == _without_spaces(covered)
 
 
 def _without_spaces(quote: str) -> str:

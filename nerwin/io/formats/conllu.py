@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from nerwin.errors import DataError
 from nerwin.io.annotated.examples import Findings, TaggedSentence
 from nerwin.io.formats.rows import sentences
+from nerwin.io.reading import MOST_LAYERS
 from nerwin.io.source import Source
 
 _COLUMNS = 10
@@ -27,13 +28,14 @@ def read(source: Source, findings: Findings) -> Iterator[TaggedSentence]:
     name = source.options.field_names.get("tags")
     name = name or max(counts, key=lambda own: (bool(_USUAL_NAME.fullmatch(own)), counts[own]))
     findings.layout.append(f"tags in MISC under {name}")
+    others = [other for other, _ in counts.most_common(MOST_LAYERS) if other != name]
     for sentence in sentences(source, lambda line: line.startswith(("# newdoc", "#newdoc"))):
         with findings.record():
             rows = zip(sentence.lines, sentence.cells("\t", _COLUMNS))
             # The other rows are multiword tokens (2-3) and empty nodes (2.1).
             words = {line: cells for line, cells in rows if not re.search("[-.]", cells[0])}
             attributes = [_attributes(cells[_MISC]) for cells in words.values()]
-            for other in counts.keys() - {name}:
+            for other in others:
                 findings.unused_layers[other] += [own.get(other, "O") for own in attributes]
             if words:
                 forms = [cells[_FORM] for cells in words.values()]

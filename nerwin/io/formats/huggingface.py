@@ -11,6 +11,7 @@ from nerwin.io.annotated.spans import is_span
 from nerwin.io.columns.profile import plain_name
 from nerwin.io.columns.tags import has_prefix, is_plainly_tag
 from nerwin.io.formats.span_lists import USUAL_SPAN_KEYS
+from nerwin.io.reading import MOST_LAYERS
 
 # Names as `plain_name` gives them, in order of preference.
 _TOKEN_KEYS = ("tokens", "words", "token", "word", "chars", "tokenizedtext", "sentence", "sentences", "text")
@@ -54,7 +55,7 @@ def _tag_keys(fields: Json) -> list[str]:
             is_tags = are_plain or name in _TAG_KEYS or name.endswith("nertags")
         if is_tags and name not in _TOKEN_KEYS and not name.startswith(_SYNTAX_KEYS):
             keys.append(key)
-    return keys
+    return keys[:MOST_LAYERS]
 
 
 def _token_key(fields: Json, tag_key: str) -> str | None:
@@ -87,7 +88,7 @@ def _find_keys(records: Sequence[JsonRecord], names: Mapping[str, str]) -> tuple
             f"found no tokens and tags among the fields {excerpt(list(fields))}; "
             "name them with --fields or data.layout.fields, as in tokens=words,tags=labels"
         )
-    return token_key, tag_key, [key for key in candidates if key not in (token_key, tag_key)]
+    return token_key, tag_key, [key for key in candidates if key not in (token_key, tag_key)][:MOST_LAYERS]
 
 
 def read(

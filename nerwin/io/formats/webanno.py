@@ -15,6 +15,7 @@ from nerwin.io.annotated.examples import UTF16, CharSpan, Example, Findings, exa
 from nerwin.io.annotated.offsets import offsets_in
 from nerwin.io.annotated.spans import type_name
 from nerwin.io.formats.rows import Sentence, joined_where, sentences
+from nerwin.io.reading import MOST_LAYERS
 from nerwin.io.source import Source
 
 _FIRST_FEATURE = 3  # its column
@@ -90,7 +91,7 @@ def _ranked(features: list[_Feature], all_sentences: list[Sentence], source: Sou
     if not ranked or source.options.tag_column not in (None, ranked[0].column + 1):
         where = f" in column {source.options.tag_column}" if source.options.tag_column else ""
         raise DataError(f"{source.path}: is WebAnno TSV without a layer of entities{where}")
-    return ranked
+    return ranked[:MOST_LAYERS]
 
 
 def _numbers(cell: str) -> set[str]:
