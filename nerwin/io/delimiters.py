@@ -89,7 +89,7 @@ def find_table(head: str, column: str, file: str) -> tuple[Table, int]:
         delimiter=delimiter,
         padded=row.is_padded,
         header=tuple(header),
-        names=_distinct_names(names, text_column),
+        names=distinct_names(names, text_column),
         text_column=text_column,
         may_be_plain=is_tsv and not has_quoted_name,
     )
@@ -186,7 +186,7 @@ def _text_column(names: list[str], column: str, where: str) -> int:
     return matches[0]
 
 
-def _distinct_names(names: list[str], text_column: int) -> tuple[str, ...]:
+def distinct_names(names: list[str], text_column: int | None = None) -> tuple[str, ...]:
     """Blank and repeated names get their column's number."""
     written = set(names)
     seen = {""}

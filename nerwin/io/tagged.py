@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 MAX_LISTED = 10_000  # problems of one kind in a file; the summary counts them all
 LONG_SENTENCE = 2000  # tokens; past this, sentence breaks are probably missing
-_LONG_DOCUMENT = 200  # tokens; documents this long are not one sentence each
+_MAX_MEAN_SENTENCE = 200  # tokens; breaks that are farther apart are those of documents
 _STOPS = {".", "!", "?", "。", "！", "？", "।", "۔", "؟"}
 _AFTER_STOPS = _STOPS | {")", "]", "”", "’", "»", "''", "」", "』", "）"}  # these stay in the sentence
 
@@ -119,9 +119,7 @@ def add_gold_tags(
 def _split_at_stops(file: TaggedFile, column: TagColumn, tag_set: TagSet) -> None:
     """Gives sentence breaks to a file that has none: after each stop that is outside an entity."""
     tokens = file.tokens
-    if tokens.sentence_count > file.document_count:
-        return
-    if file.document_count > 1 and np.diff(tokens.sentence_bounds).max() <= _LONG_DOCUMENT:
+    if tokens.sentence_count > 1 and len(tokens) <= _MAX_MEAN_SENTENCE * tokens.sentence_count:
         return
     words = tokens.vocab.words
     is_outside = tag_set.labels[column.ids] == 0

@@ -236,6 +236,14 @@ def test_an_entity_joins_the_sentences_that_a_tool_has_marked(read):
         assert found(read(text)) == FOUND and read(text).corpus.tokens.sentence_count == 3
 
 
+def test_retyped_headers_and_moved_columns(read):
+    hipe = "My corpus\n" + text_of("hipe.tsv").replace("TOKEN\tNE-COARSE-LIT", "Token \t Ne-Coarse-Lit")
+    assert read(hipe).corpus.tokens.sentence_count == 3 and not read(hipe).problems
+    assert len(read(text_of("label-studio.csv").replace("annotation_id", "Annotation ID")).corpus.texts) == 3
+    assert found(read("tokens,tags,tags\n['Ada'],['B-PER'],['O']\n")) == [("Ada", "PER")]
+    assert found(read("labels,text\nB-PER O O,Ada left early\n")) == [("Ada", "PER")]
+
+
 def test_rasa_s_folder(tmp_path):
     write_form(tmp_path, "nlu.yml", USUAL)
     (tmp_path / "stories.yml").write_text("stories:\n- story: a\n  steps:\n  - intent: tell\n")
@@ -353,7 +361,7 @@ def test_an_unused_layer_is_counted(read):
     columns = "1\tUni\tB-ORG\tO\n2\tOslo\tI-ORG\tB-LOC\n3\tleft\tO\tO\n"
     assert "1 entity in column 4 not used" in read(columns).summaries[0]
     hipe = text_of("hipe.tsv").replace("Mills\tI-ORG\t_", "Mills\tI-ORG\tB-PER")
-    assert "1 entity in NE-NESTED not used" in read(hipe).summaries[0]
+    assert "1 entity in NE-NESTED (column 3) not used" in read(hipe).summaries[0]
     assert found(read(hipe, tag_column=3)) == [("Mills", "PER")]
 
 
@@ -384,6 +392,7 @@ def test_a_file_without_breaks_is_split_at_stops_outside_entities(read):
     sentences = [" ".join(words) for words in read("\n".join(rows)).corpus.tokens.sentences()]
     assert sentences == ["J . Bo left ! ”", "Why ? ?", "So"]
     assert read("\n".join(rows) + "\n\nNo O\n").corpus.tokens.sentence_count == 2
+    assert read(("Ada B-PER\nleft O\n. O\n" * 100 + "\n") * 2).corpus.tokens.sentence_count == 200
     assert read("Ada B-PER\nleft O\n. O\n" * 40_000).corpus.tokens.sentence_count == 40_000
 
 

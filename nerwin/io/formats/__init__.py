@@ -42,7 +42,7 @@ FORMATS = (
     Format("brat", "brat", r"^T\d+\t\S+ \d+ \d+(?:;\d+ \d+)*+\t", extension="ann"),
     Format("webanno", "webanno", r"\A\s*+#FORMAT=WebAnno TSV 3"),
     Format("pubtator", "pubtator", r"\A\s*+[^\s|]++\|t\|"),
-    Format("hipe", "hipe", r"\A\s*+TOKEN\tNE-COARSE-LIT\t"),
+    Format("hipe", "hipe", r"\A(?:.*+\n){0,30}?.*?(?i:\bNE-COARSE-LIT\b)"),
     Format("conllu", "conllu", rf"^\d++\t(?:{_CELL}){{8}}(?:[^\t\n|]*+\|)*?{_TAG_ATTRIBUTE}[^\t\n]*+$"),
     Format("conll-2012", "conll2012", r"^\S++(?:[ \t]++\d++){2}(?:[ \t]++\S++){7}[ \t]++\([\w-]++[*)](?!\S)"),
     Format("label-studio-conll", "label_studio_conll", r"\A\s*+(?:-DOCSTART-.*+\s*+)?.+? -X- _ \S"),

@@ -82,6 +82,8 @@ def _has_offsets(value: Any) -> bool:
 
 def read(records: Sequence[JsonRecord], findings: Findings, names: Mapping[str, str]) -> Iterator[Example]:
     """One example for each annotated task and each text that it shows."""
+    if findings.layout:  # the header of a table may have been retyped
+        records = [JsonRecord(location, _with_usual_names(fields)) for location, fields in records]
     records = [_with_task_name(record, number) for number, record in enumerate(records, 1)]
     tasks: Iterable[list[_Annotation]]
     if all(is_task(record.fields) for record in records):
@@ -110,6 +112,12 @@ def read(records: Sequence[JsonRecord], findings: Findings, names: Mapping[str, 
             ]
             with findings.record():
                 yield read_example(annotation.location, annotation.data, _key_in(annotation.data, key), spans)
+
+
+def _with_usual_names(fields: Json) -> Json:
+    """`Annotation ID` -> `annotation_id`"""
+    usual = {name: name.lower().replace(" ", "_") for name in fields}
+    return {usual[name] if usual[name] in _ROW_METADATA else name: value for name, value in fields.items()}
 
 
 def _with_task_name(record: JsonRecord, number: int) -> JsonRecord:

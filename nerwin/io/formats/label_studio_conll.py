@@ -11,6 +11,7 @@ _BETWEEN = " -X- _ "  # the two columns that it leaves empty
 
 
 def read(source: Source, findings: Findings) -> Iterator[TaggedSentence]:
+    findings.may_lack_breaks = True  # its blank lines are between tasks
     for sentence in sentences(source, lambda line: line.startswith("-DOCSTART-"), lambda line: False):
         with findings.record():
             words = []

@@ -28,7 +28,8 @@ _PYTHON_START = (
 )
 _PYTHON_ASSIGNMENT = r"""^\w++ *+= *+(?:\[\s*+(?:#.*+\s*+)*+[(\[{]|\{\s*+["'])"""
 # In a table, a cell that starts a list or a run of tags, or a column of Label Studio's.
-_TABLE_OF_RECORDS = r"""[,;\t](?: ?"?(?:\[[\[{('"0-9]|\{["']|lead_time)|"?(?:O|[BI]-[\w-]++) (?:O|[BI]-))"""
+_TAG = r"(?:O|[BI]-[\w-]++)"
+_TABLE_OF_RECORDS = rf"""[,;\t\n] ?"?(?:\[[\[{{('"0-9]|\{{["']|lead_time|{_TAG} {_TAG} {_TAG})"""
 
 
 def is_arrow(source: Source) -> bool:

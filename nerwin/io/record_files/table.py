@@ -11,7 +11,7 @@ from nerwin.errors import excerpt
 from nerwin.io.annotated.examples import Findings
 from nerwin.io.annotated.records import JsonRecord, Location
 from nerwin.io.columns.layout import count
-from nerwin.io.delimiters import read_declaration
+from nerwin.io.delimiters import distinct_names, read_declaration
 from nerwin.io.input_files import count_line_ends
 from nerwin.io.record_files.python_literal import parse_literal
 from nerwin.io.tables import Table, row_syntax
@@ -99,7 +99,7 @@ def _table(text: str, delimiter: str) -> tuple[tuple[int, int], Table, int]:
         if sum(map(bool, cells)) > sum(map(bool, header)) + _unnamed_first(header):
             header_line, header = line, cells
     is_padded = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
-    names = tuple(cell.strip().strip('"') for cell in header)
+    names = distinct_names([cell.strip().strip('"') for cell in header])
     table = Table(delimiter, is_padded, tuple(header), names)
     sample = islice(_filled_rows(table, text), _SAMPLED_ROWS)
     fitting = sum(len(cells) == len(header) > 1 for _, cells in sample)
