@@ -2,6 +2,7 @@
 
 import click
 
+from nerwin.cli.corpus_options import corpus_format_option
 from nerwin.cli.options import (
     CommandWithLayout,
     encoding_option,
@@ -13,14 +14,14 @@ from nerwin.cli.output import (
     show_json,
 )
 from nerwin.data.layout_options import LayoutOptions
-from nerwin.io.corpora import KINDS, read_corpus
+from nerwin.io.corpora import read_corpus
 
 SHOWN_SUSPECTS = 50
 
 
 @click.command("check", cls=CommandWithLayout)
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
-@click.option("--from", "kind", type=click.Choice(KINDS), help="The files' format.  [default: detected]")
+@corpus_format_option
 @click.option(
     "--suspects", is_flag=True, help="Cross-validate, and rank the labels most likely wrong or missing."
 )

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from nerwin.cli.corpus_options import corpus_format_option
 from nerwin.cli.options import (
     CommandWithLayout,
     encoding_option,
@@ -17,7 +18,7 @@ from nerwin.cli.output import (
 from nerwin.data.layout_options import SCHEME_NAMES, LayoutOptions
 from nerwin.errors import ConfigError, place
 from nerwin.files import STANDARD_STREAM
-from nerwin.io.corpora import KINDS, companions, read_corpus
+from nerwin.io.corpora import companions, read_corpus
 from nerwin.io.formats import TAGGED_KINDS, WRITTEN_KINDS
 from nerwin.io.output_files import check_not_input, check_writable, writing
 from nerwin.terminal import printable
@@ -35,12 +36,7 @@ if TYPE_CHECKING:
     required=True,
     help="The output format.",
 )
-@click.option(
-    "--from",
-    "input_kind",
-    type=click.Choice(KINDS, case_sensitive=False),
-    help="The input format.  [default: detected]",
-)
+@corpus_format_option
 @click.option(
     "--scheme",
     type=click.Choice(SCHEME_NAMES, case_sensitive=False),
@@ -53,7 +49,7 @@ if TYPE_CHECKING:
 def command(
     file: str,
     output_kind: str,
-    input_kind: str | None,
+    kind: str | None,
     scheme: str | None,
     output: str,
     type_map: "TypeMap",
@@ -80,7 +76,7 @@ def command(
     check_not_input(output, [file, *companions(file)])
     check_not_model_or_corpus(output, None)
     scheme = scheme or "iob2"
-    corpus, summaries, problems = read_corpus([file], encoding or "utf-8", layout, input_kind)
+    corpus, summaries, problems = read_corpus([file], encoding or "utf-8", layout, kind)
     for summary in summaries:
         say(summary)
     type_map.check(corpus.used_types, file)

@@ -162,6 +162,11 @@ def test_the_config_names_the_format_and_the_fields(tmp_path):
     assert sorted(tagger.labels) == ["LOC", "ORG", "PER"]
 
 
+def test_init_keeps_the_format_in_the_config(run):
+    write_form(".", "names.train", USUAL)
+    assert "format: opennlp" in run("init", "names.train", "--from", "opennlp", "--output", "-").stdout
+
+
 def test_fields_choose_among_lists_of_tags(read):
     records = [{"w": ["Ada", "left"], "coarse": ["B-PER", "O"], "fine": ["B-poet", "O"]}]
     assert found(read(records, fields="tokens=w,tags=fine")) == [("Ada", "poet")]

@@ -62,7 +62,7 @@ def _token_key(fields: Json, tag_key: str) -> str | None:
     """The field that has a word for each tag."""
     tags = _items(fields.get(tag_key))
     has_named_tags = isinstance(first_item(tags), str) and any(map(is_plainly_tag, map(str, tags)))
-    keys = {plain_name(str(key)): key for key in fields if key != tag_key}
+    keys = {plain_name(str(key)): key for key in reversed(list(fields)) if key != tag_key}
     for name in _TOKEN_KEYS:
         value = fields.get(keys[name]) if name in keys else None
         if isinstance(first_item(value), str):
@@ -77,7 +77,7 @@ def _find_keys(records: Sequence[JsonRecord], names: Mapping[str, str]) -> tuple
     filled = (fields for _, fields in records if "tags" in names or _tag_keys(fields))
     sample = list(islice(filled, _SAMPLED_RECORDS))
     candidates = list(dict.fromkeys(key for fields in sample for key in _tag_keys(fields)))
-    by_name = {plain_name(str(key)): key for key in candidates}
+    by_name = {plain_name(str(key)): key for key in reversed(candidates)}  # the first of a name wins
     preferred = [by_name[name] for name in _TAG_KEYS if name in by_name]
     tag_key = names.get("tags") or next(iter(preferred + candidates), None)
     token_keys = (_token_key(fields, tag_key) for fields in sample) if tag_key else ()
