@@ -1,5 +1,6 @@
 """The `nerwin tag` command."""
 
+import os
 import sys
 from typing import TYPE_CHECKING
 
@@ -96,6 +97,8 @@ def command(
     from nerwin.messages import shows_notes
     from nerwin.model.paths import model_path
 
+    # Arrow's own allocator keeps tens of megabytes that it has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     check_not_input(output, [model_path(model)])
     tagger = nerwin.load(model)
     type_map.check(tagger.labels, "the model")  # here, so that a message names the command's options

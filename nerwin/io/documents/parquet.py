@@ -91,7 +91,10 @@ def _value_type(column_type: Any) -> Any:
 
 def encoded_texts(batch: Any, text_field: str) -> list[bytes | None]:
     """The texts as bytes, because Parquet's writers do not all check that a string is UTF-8."""
-    return batch.column(text_field).cast(pa.large_binary()).to_pylist()
+    column = batch.column(text_field)
+    if column.type == pa.string():  # the usual case; the code behind `cast` takes megabytes to load
+        return column.view(pa.binary()).to_pylist()
+    return column.cast(pa.large_binary()).to_pylist()
 
 
 class ParquetRows(Sequence[dict[str, Any]]):
@@ -123,7 +126,7 @@ class ParquetRows(Sequence[dict[str, Any]]):
         column = batch.column(name)
         try:
             if name == self._text_field:
-                return column.cast(pa.large_string()).to_pylist()
+                return [None if data is None else data.decode() for data in encoded_texts(batch, name)]
             if pa.types.is_timestamp(column.type):  # Python's own times have no nanoseconds
                 times = column.cast(pa.string()).to_pylist()
                 return [text and text.replace(" ", "T") for text in times]

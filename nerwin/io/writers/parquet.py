@@ -25,7 +25,7 @@ from nerwin.io.writers import BaseWriter, Rendered
 from nerwin.io.writers.field_columns import OTHER_FIELDS, column_names, field_texts
 from nerwin.io.writers.records import Records, records_of
 
-ROW_GROUP_BYTES = 8 << 20  # in memory
+ROW_GROUP_BYTES = 4 << 20  # in memory
 _ENTITY = pa.struct(
     {"start": pa.int32(), "end": pa.int32(), "text": pa.string(), "label": pa.string(), "score": pa.float64()}
 )
@@ -130,8 +130,9 @@ def _typed_columns(rows: ParquetRows, schema: Any) -> list[Any]:
             if field.name not in batch.schema.names:
                 chunks.append(pa.nulls(len(batch), field.type))
                 continue
+            column = batch.column(field.name)
             try:
-                chunks.append(batch.column(field.name).cast(field.type))
+                chunks.append(column if column.type == field.type else column.cast(field.type))
             except pa.ArrowException as error:
                 raise _misfit(file, error) from None
         columns.append(pa.chunked_array(chunks, field.type))
