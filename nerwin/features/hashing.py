@@ -17,7 +17,8 @@ BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(BASE, -1, 2**64)
 _SALT = 0xD1B54A32D192ED03
 _LARGEST_BUCKET = 1000  # keys with the same top bits; chance gives about ten
-_FEW_KEYS = 50  # a binary search for each is quicker than a step for all
+_FEW_KEYS = 50  # a binary search for each is quicker than the fixed cost of stepping through buckets
+_FEW_STRAGGLERS = 5  # or than one more step
 SEPARATOR = "\n"
 
 
@@ -103,7 +104,7 @@ class KeyIndex:
         """As `keys.searchsorted`. All keys step through their buckets together."""
         positions = self._bucket_starts.take((wanted >> self._shift).view(np.int64)).astype(np.intp)
         behind = (self._keys_and_sentinel.take(positions) < wanted).nonzero()[0]
-        while len(behind) > _FEW_KEYS:
+        while len(behind) > _FEW_STRAGGLERS:
             next_positions = positions.take(behind) + 1
             positions[behind] = next_positions
             behind = behind.compress(self._keys_and_sentinel.take(next_positions) < wanted.take(behind))

@@ -19,8 +19,8 @@ from nerwin.tokenize.documents import (
 from nerwin.tokenize.tokenizer import Tokenizer
 
 # The vocab, and all that is cached by word, starts afresh past either limit.
-MOST_CACHED_WORDS = 150_000
-MOST_CACHED_CHARACTERS = 3_000_000
+MOST_CACHED_WORDS = 120_000
+MOST_CACHED_CHARACTERS = 1_500_000
 
 
 class DecidedPassages(NamedTuple):

@@ -131,3 +131,10 @@ def test_full_caches_start_afresh(monkeypatch):
     sizes = [len(cache.tokens_of(text)[0]) for text in texts]
     assert len(cache._rows) <= 3000 + max(sizes) < sum(sizes)
     assert len(cache._packed_rows) < 60
+
+
+@pytest.mark.parametrize("file", ["wnut17/dev.conll", "klue/dev.tsv", "small-exports/prodigy-fashion.jsonl"])
+def test_real_text(corpora, file):
+    text = (corpora / file).read_text("utf-8")[:60_000]
+    rules = TokenizerRules(known_words=frozenset(["US$", ":D"]), junctions=frozenset(["hh", "0a"]))
+    check(rules, [text, text.replace("\t", "")])
