@@ -20,16 +20,16 @@ _WIDE_SPACES = "\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0
 _ASCII_SPACE_FOR = dict.fromkeys(_WIDE_SPACES, " ") | dict.fromkeys(_WIDE_LINE_ENDS, "\v")
 _LONG_STRING = 32  # bytes; slicing is quicker than gathering for longer ones
 
-_SLOT_BITS = 18
+_TABLE_BYTES = 4 << 20  # of keys
 _MOST_REPEAT_BITS = 23  # of the table that finds repeats among the new strings of a batch
 _PADDING = 0xFF  # UTF-8 never has this byte or the next
 _UNUSED = 0xFE
-_NARROW_KEY = 16  # bytes
-_WIDE_KEY = 32
-_MOST_TOO_LONG = 0.1  # of a batch, before keys become wide; Latin scripts have a hundredth
+_NARROWEST_KEY = 16  # bytes
+_WIDEST_KEY = 64
+_MOST_TOO_LONG = 0.04  # of a batch, before keys are widened
 # Odd numbers with well-mixed bits, one for each 8 bytes of a key.
 _MULTIPLIERS = np.array(
-    [0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93, 0xA0761D6478BD642F], np.uint64
+    [pow(0x9E3779B97F4A7C15, column + 1, 2**64) for column in range(_WIDEST_KEY // 8)], np.uint64
 )
 
 
@@ -134,7 +134,7 @@ class StringCache:
         sizes = strings.ends - strings.starts
         self._fit_keys_to(sizes)
         keys = self._keys_of(strings, sizes)
-        slots = _slots_of(keys)
+        slots = _slots_of(keys, self._slot_bits)
         numbers = self._numbers.take(slots)
         missed = _differ(self._keys.take(slots, axis=0), keys).nonzero()[0]
 
@@ -163,15 +163,16 @@ class StringCache:
 
     def _fit_keys_to(self, sizes: Ints) -> None:
         """Narrow keys are quicker, but scripts with several bytes to a letter need wide ones."""
-        if self._key_size == _WIDE_KEY:
-            return
-        too_long = np.count_nonzero(sizes >= _NARROW_KEY)
-        key_size = _WIDE_KEY if too_long > _MOST_TOO_LONG * len(sizes) else _NARROW_KEY
+        key_size = max(self._key_size, _NARROWEST_KEY)
+        while np.count_nonzero((sizes >= key_size) & (sizes < _WIDEST_KEY)) > _MOST_TOO_LONG * len(sizes):
+            key_size *= 2
         if key_size == self._key_size:
             return
         self._key_size = key_size
-        self._keys = np.full((1 << _SLOT_BITS, key_size), _UNUSED, np.uint8).view(np.uint64)
-        self._numbers = np.zeros(1 << _SLOT_BITS, np.int32)
+        slot_count = _TABLE_BYTES // key_size
+        self._slot_bits = slot_count.bit_length() - 1
+        self._keys = np.full((slot_count, key_size), _UNUSED, np.uint8).view(np.uint64)
+        self._numbers = np.zeros(slot_count, np.int32)
         is_padding = np.arange(key_size) >= np.arange(key_size + 1)[:, None]
         self._padding_by_size = (is_padding * np.uint8(_PADDING)).view(np.uint64)
 
@@ -186,7 +187,7 @@ class StringCache:
 
     def _store(self, keys: Ints, numbers: Ints) -> None:
         """Common strings come first, so a string displaces no other while the neighbouring slot is free."""
-        slots = _slots_of(keys)
+        slots = _slots_of(keys, self._slot_bits)
         first_bytes = self._keys.view(np.uint8)[:, 0]
         slots ^= (first_bytes[slots] != _UNUSED) & (first_bytes[slots ^ 1] == _UNUSED)
         # Of several strings that claim a slot, one remains, and only that one is written.
@@ -213,7 +214,7 @@ def _first_with_same_hash(keys: Ints) -> Ints:
     return firsts.take(slots)
 
 
-def _slots_of(keys: Ints, bits: int = _SLOT_BITS) -> Ints:
+def _slots_of(keys: Ints, bits: int) -> Ints:
     """A multiply-shift hash."""
     hashes = keys[:, 0] * _MULTIPLIERS[0]
     for column in range(1, keys.shape[1]):

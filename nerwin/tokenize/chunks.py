@@ -48,8 +48,7 @@ class ChunkCache:
         self._vocab = vocab
         self._word_rows = GrowingArray(_BARE_ROW)  # by id, with no gap; zeros until a chunk has the word
 
-        # For long texts.
-        self._forget_stored_rows()
+        self._forget_stored_rows()  # those for long texts
 
         # For short texts. A chunk's rows are held as Latin-1 text, because strings join quickest.
         self._packed_rows: dict[str, str] = {}

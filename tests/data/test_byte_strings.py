@@ -11,7 +11,11 @@ from nerwin.data.byte_strings import FEW_STRINGS, ByteStrings, StringCache, spli
 from nerwin.data.tokens import Vocab
 
 # Strings that differ only in their length, in zero bytes, or past the end of a key.
-ALIKE = ["a" * size + tail for size in (0, 7, 8, 14, 15, 16, 30, 31, 32, 99) for tail in ("", "\0", "b", "é")]
+ALIKE = [
+    "a" * size + tail
+    for size in (0, 7, 8, 14, 15, 16, 30, 31, 32, 62, 63, 64, 99)
+    for tail in ("", "\0", "b", "é")
+]
 WORDS = st.lists(st.sampled_from([*ALIKE, "\n", "\ud800", "\0" * 16]) | st.text(max_size=12), max_size=30)
 
 
@@ -27,7 +31,7 @@ def test_spans_get_the_ids_that_strings_get(all_collide, batches):
     from_spans, from_strings = Vocab(), Vocab()
     with pytest.MonkeyPatch.context() as patch:
         if all_collide:
-            patch.setattr(byte_strings, "_MULTIPLIERS", np.zeros(4, np.uint64))
+            patch.setattr(byte_strings, "_MULTIPLIERS", np.zeros(8, np.uint64))
         for words, filler in 2 * batches:
             words = ["the"] * filler + words * 6
             assert as_spans(words).decode() == words
@@ -35,7 +39,7 @@ def test_spans_get_the_ids_that_strings_get(all_collide, batches):
     assert from_spans.words == from_strings.words
 
 
-@pytest.mark.parametrize("stem", ["word", "достопримеча"])
+@pytest.mark.parametrize("stem", ["word", "достопримеча", "அங்கீகரிக்கப்பட"])
 def test_few_strings_reach_the_function_twice(stem):
     vocab, asked = Vocab(), []
     cache = StringCache()
@@ -44,7 +48,7 @@ def test_few_strings_reach_the_function_twice(stem):
     for _ in range(3):
         numbers = cache.look_up(spans, lambda words: asked.append(len(words)) or vocab.number(words.decode()))
         assert numbers.tolist() == 2 * list(range(10_000))
-    assert sum(asked) < 12_500
+    assert sum(asked) < 14_000  # of 60,000
 
 
 def test_only_empty_strings():

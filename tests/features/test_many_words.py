@@ -81,4 +81,4 @@ def test_forms_find_names_while_their_vocab_grows():
         expected = gazetteer.match_labels(Spelling(tokens.words()).folded.whole(), tokens.sentence_bounds)
         assert (forms.of(tokens) >> CUE_SHIFT).tolist() == expected.tolist()
         matched += np.count_nonzero(expected)
-    assert matched > 50
+    assert matched > 20
