@@ -14,7 +14,6 @@ from nerwin.cli.output import (
     show_json,
 )
 from nerwin.data.layout_options import LayoutOptions
-from nerwin.io.corpora import read_corpus
 
 SHOWN_SUSPECTS = 50
 
@@ -60,6 +59,7 @@ def command(
       nerwin check train.conll dev.conll test.conll
       nerwin check train.conll --suspects
     """
+    from nerwin.io.corpora import read_corpus
     from nerwin.tools.check import check_report, report_lines
 
     if (top or workers) and not suspects:

@@ -18,7 +18,6 @@ from nerwin.cli.output import (
 from nerwin.data.layout_options import SCHEME_NAMES, LayoutOptions
 from nerwin.errors import ConfigError, place
 from nerwin.files import STANDARD_STREAM
-from nerwin.io.corpora import companions, read_corpus
 from nerwin.io.formats import TAGGED_KINDS, WRITTEN_KINDS
 from nerwin.io.output_files import check_not_input, check_writable, writing
 from nerwin.terminal import printable
@@ -66,6 +65,7 @@ def command(
       nerwin convert train.conll --to conll --scheme iobes
       nerwin convert train.conll --to huggingface --map PER=PERSON --output train.jsonl
     """
+    from nerwin.io.corpora import companions, read_corpus
     from nerwin.model.paths import check_not_model_or_corpus
     from nerwin.tools.convert import converted, merged_spans
 

@@ -3,7 +3,6 @@
 The command line imports this module at start-up, so whatever needs numpy is imported late.
 """
 
-import json
 import logging
 import re
 from collections.abc import Iterable, Sequence
@@ -175,6 +174,8 @@ def _holds_rasa_examples(file: str) -> bool:
 
 def _shards_of_dataset(folder: Path) -> list[str]:
     """The files of a dataset that `save_to_disk` wrote. The folder may hold caches too."""
+    import json
+
     if (folder / "dataset_dict.json").is_file():
         splits = ", ".join(sorted(str(state.parent) for state in folder.glob("*/state.json")))
         raise DataError(f"{folder}: holds the splits of a dataset; name one of them: {splits}")

@@ -18,9 +18,8 @@ from nerwin.io.formats import (
 )
 from nerwin.io.input_files import extension
 from nerwin.io.reading import Reading
-from nerwin.io.record_files import find_container, is_arrow, possible_containers, read_records
+from nerwin.io.record_files import find_container, possible_containers, read_records
 from nerwin.io.source import Source
-from nerwin.io.unknown import refuse_binary, refuse_records, refuse_text
 
 if TYPE_CHECKING:
     from nerwin.io.annotated.examples import Findings
@@ -34,9 +33,19 @@ def read_file(source: Source, kind: str | None, tokenizer: "Tokenizer | None", s
     entry = BY_NAME[kind] if kind else _format_by_name(source)
     if entry and not entry.holds_records:
         return _read_directly(source, entry, tokenizer, strict)
-    if not is_arrow(source):
-        refuse_binary(source)
+    try:
+        return _read_by_content(source, entry, tokenizer, strict)
+    except DataError:
+        from nerwin.io.unknown import refuse_binary
 
+        refuse_binary(source)
+        raise
+
+
+def _read_by_content(
+    source: Source, entry: Format | None, tokenizer: "Tokenizer | None", strict: bool
+) -> Reading:
+    """`entry` is a format of records, if the user has named one."""
     container = find_container(source) or _confirmed_container(source)
     if container or entry:
         from nerwin.io.annotated.examples import Findings
@@ -44,6 +53,7 @@ def read_file(source: Source, kind: str | None, tokenizer: "Tokenizer | None", s
         findings = Findings()
         records = read_records(source, container or "table", findings)
         findings.problems += source.problems
+        kind = entry.name if entry else None
         return read_record_list(records, findings, source.path, source.options, kind, tokenizer, strict)
 
     entry = format_by_signature(source.head)
@@ -54,6 +64,8 @@ def read_file(source: Source, kind: str | None, tokenizer: "Tokenizer | None", s
     except DecodingError:
         raise
     except DataError as error:
+        from nerwin.io.unknown import refuse_text
+
         refuse_text(source, error)
 
 
@@ -124,4 +136,8 @@ def _format_of(records: Sequence["JsonRecord"], kind: str | None, names: Mapping
     found = format_of_records(records)
     if names.keys() - {"text"} and not (found and found.name == "spacy-pairs"):
         return SPAN_LISTS
-    return found or refuse_records(records)
+    if found is None:
+        from nerwin.io.unknown import refuse_records
+
+        refuse_records(records)
+    return found

@@ -54,7 +54,7 @@ def _unknown(path: str, looks_like: str) -> DataError:
 def refuse_binary(source: Source) -> None:
     for magic, looks_like in _BINARY_FILES.items():
         if source.magic.startswith(magic) and not is_zipped(source.path):
-            raise _unknown(source.path, looks_like)
+            raise _unknown(source.path, looks_like) from None
 
 
 def refuse_text(source: Source, column_error: DataError) -> NoReturn:

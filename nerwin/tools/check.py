@@ -14,7 +14,6 @@ from nerwin.data.duplicates import sentence_keys, sequence_keys
 from nerwin.data.labels import LabelSet
 from nerwin.data.tokens import Tokens
 from nerwin.errors import excerpt, place
-from nerwin.evaluation.analysis import SERIOUS_SHARING
 from nerwin.io.reading import Problem, Reading
 
 FEW_EXAMPLES = 10
@@ -61,6 +60,8 @@ def find_problems(readings: Mapping[str, Reading]) -> list[Problem]:
 
 def serious_problems(train: Reading, others: Mapping[str, Reading]) -> list[str]:
     """A line for each kind of problem that would harm training on `train` or the scores on `others`."""
+    from nerwin.evaluation.analysis import SERIOUS_SHARING  # late, as `check` needs no model
+
     corpus = train.corpus
     keys = sentence_keys(corpus.tokens)
     readings = [train, *others.values()]

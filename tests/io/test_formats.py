@@ -137,7 +137,7 @@ def test_work_and_memory_grow_linearly(tmp_path, name):
 def test_a_column_file_imports_no_other_reader():
     modules = imported_by("check", ROOT / "data" / "dev.conll")
     assert not [name for name in modules if name.startswith(("nerwin.io.formats.", "nerwin.io.annotated"))]
-    assert not modules & {"yaml", "pyarrow", "spacy"}
+    assert not modules & {"yaml", "pyarrow", "spacy", "nerwin.io.unknown"}
 
 
 def test_train_and_eval_take_any_format(run):

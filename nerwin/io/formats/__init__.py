@@ -21,6 +21,7 @@ class Format(NamedTuple):
     name: str  # as `--from` takes it
     module: str
     signature: str | None = None  # a pattern that is found near the top of such a file
+    marker: str = ""  # text that every match holds; most files lack it, and are spared the pattern
     extension: str | None = None  # of the file's name, where that shows the format
     utf16: bool = False  # offsets count UTF-16 units, unless the file shows otherwise
 
@@ -34,20 +35,22 @@ class Format(NamedTuple):
 
 
 _CELL = r"[^\t\n]*+\t"
+_GAP = r"[ \t]++"
+_BRACKET = r"\([\w-]++[*)](?!\S)"
 _TAG_ATTRIBUTE = r"(?:[\w:]+=[BIUS]-|(?i:ner?|ner_?tag|ent_?type)=|name=O\b)"
 
 # The first format that recognises a file is used.
 FORMATS = (
     Format("docbin", "docbin", extension="spacy"),
-    Format("brat", "brat", r"^T\d+\t\S+ \d+ \d+(?:;\d+ \d+)*+\t", extension="ann"),
-    Format("webanno", "webanno", r"\A\s*+#FORMAT=WebAnno TSV 3"),
-    Format("pubtator", "pubtator", r"\A\s*+[^\s|]++\|t\|"),
-    Format("hipe", "hipe", r"\A(?:.*+\n){0,30}?.*?(?i:\bNE-COARSE-LIT\b)"),
-    Format("conllu", "conllu", rf"^\d++\t(?:{_CELL}){{8}}(?:[^\t\n|]*+\|)*?{_TAG_ATTRIBUTE}[^\t\n]*+$"),
-    Format("conll-2012", "conll2012", r"^\S++(?:[ \t]++\d++){2}(?:[ \t]++\S++){7}[ \t]++\([\w-]++[*)](?!\S)"),
-    Format("label-studio-conll", "label_studio_conll", r"\A\s*+(?:-DOCSTART-.*+\s*+)?.+? -X- _ \S"),
-    Format("opennlp", "opennlp", r"(?<!\S)<START(?::[^\s<>]++)?> [^<\n]*+<END>"),
-    Format("rasa-yaml", "rasa_yaml", r"^ *+(?:- ++)?intent: .*+\n(?:.*+\n){0,20}? *+examples:"),
+    Format("brat", "brat", r"\AT\d+\t\S+ \d+ \d+(?:;\d+ \d+)*+\t", "T1\t", extension="ann"),
+    Format("webanno", "webanno", r"\A\s*+#FORMAT=WebAnno TSV 3", "WebAnno"),
+    Format("pubtator", "pubtator", r"\A\s*+[^\s|]++\|t\|", "|t|"),
+    Format("hipe", "hipe", r"\A(?:.*+\n){0,30}?.*?(?i:\bNE-COARSE-LIT\b)", "-"),
+    Format("conllu", "conllu", rf"^\d++\t(?:{_CELL}){{8}}(?:[^\t\n|]*+\|)*?{_TAG_ATTRIBUTE}[^\t\n]*+$", "="),
+    Format("conll-2012", "conll2012", rf"^\S++(?:{_GAP}\d++){{2}}(?:{_GAP}\S++){{7}}{_GAP}{_BRACKET}", "*"),
+    Format("label-studio-conll", "label_studio_conll", r"\A\s*+(?:-DOCSTART-.*+\s*+)?.+? -X- _ \S", "-X- _"),
+    Format("opennlp", "opennlp", r"(?<!\S)<START(?::[^\s<>]++)?> [^<\n]*+<END>", "<END>"),
+    Format("rasa-yaml", "rasa_yaml", r"^ *+(?:- ++)?intent: .*+\n(?:.*+\n){0,20}? *+examples:", "examples:"),
     Format("spacy-pairs", "spacy_pairs"),
     Format("spacy-json", "spacy_json"),
     Format("huggingface", "huggingface"),
@@ -82,7 +85,7 @@ def format_by_extension(extension: str) -> Format | None:
 def format_by_signature(head: str) -> Format | None:
     """`head` is the top of a file, with line feeds."""
     for entry in FORMATS:
-        if entry.signature and re.search(entry.signature, head, re.MULTILINE):
+        if entry.signature and entry.marker in head and re.search(entry.signature, head, re.MULTILINE):
             return entry
     return None
 

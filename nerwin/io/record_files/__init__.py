@@ -29,17 +29,18 @@ _PYTHON_START = (
 _PYTHON_ASSIGNMENT = r"""^\w++ *+= *+(?:\[\s*+(?:#.*+\s*+)*+[(\[{]|\{\s*+["'])"""
 # In a table, a cell that starts a list or a run of tags, or a column of Label Studio's.
 _TAG = r"(?:O|[BI]-[\w-]++)"
-_TABLE_OF_RECORDS = rf"""[,;\t\n] ?"?(?:\[[\[{{('"0-9]|\{{["']|lead_time|{_TAG} {_TAG} {_TAG})"""
+_TABLE_MARKERS = ("[", "{", "lead_time", "O O", "O B-", "O I-")  # quicker to look for than the pattern
+_TABLE_OF_RECORDS = rf"""[,;\t\n] ?"?(?:\[[\[\]{{('"0-9]|\{{["']|lead_time|{_TAG} {_TAG} {_TAG})"""
 
 
-def is_arrow(source: Source) -> bool:
+def _is_arrow(source: Source) -> bool:
     first_file = source.members[0]
     return extension(first_file) in _ARROW_EXTENSIONS or source.magic.startswith(_ARROW_MAGIC)
 
 
 def find_container(source: Source) -> str | None:
     """`arrow`, `python` or `json`, if the file's name or its start shows that it is one of these."""
-    if is_arrow(source):
+    if _is_arrow(source):
         return "arrow"
     own_extension = extension(source.path)
     if own_extension not in ("py", *JSON_EXTENSIONS) and not source.head.lstrip().startswith(("[", "{", "(")):
@@ -55,7 +56,7 @@ def possible_containers(source: Source) -> Iterator[str]:
     """What the file may be, although its tokens may also just look like code or lists."""
     if "=" in source.head and re.search(_PYTHON_ASSIGNMENT, source.head, re.MULTILINE):
         yield "python"
-    if re.search(_TABLE_OF_RECORDS, source.head):
+    if any(marker in source.head for marker in _TABLE_MARKERS) and re.search(_TABLE_OF_RECORDS, source.head):
         yield "table"
 
 
