@@ -1,11 +1,9 @@
 """The `nerwin init` command."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from nerwin.cli.corpus_options import corpus_format_option
 from nerwin.cli.options import (
     CommandWithLayout,
     complete_preset,
@@ -47,7 +45,6 @@ _SHOWN_TYPES = 12
     show_default=True,
     help="The config to write, which must not exist yet.",
 )
-@corpus_format_option
 @encoding_option
 @layout_options
 def command(
@@ -57,7 +54,6 @@ def command(
     unlabelled: str | None,
     preset: str,
     output: str,
-    kind: str | None,
     encoding: str | None,
     layout: LayoutOptions,
 ) -> None:
@@ -88,8 +84,6 @@ def command(
         raise ConfigError(f"--unlabelled: there is no file {unlabelled}")
     preset_path(preset)  # a wrong preset is refused before a long read
 
-    if kind:
-        layout = replace(layout, format=kind)
     readings = {split: read_corpus([path], encoding or "utf-8", layout) for split, path in paths.items()}
     for reading in readings.values():
         for summary in reading.summaries:

@@ -71,6 +71,8 @@ KINDS = (COLUMNS, *BY_NAME)
 WRITTEN_KINDS = (COLUMNS, "jsonl", "label-studio", "doccano", "prodigy", "huggingface", "docbin")
 TAGGED_KINDS = (COLUMNS, "huggingface")  # those that are written with tags, in a scheme
 
+_ENOUGH_RECORDS = 200  # with spans, and none typical of a tool, to show that no tool wrote the file
+
 WHAT_IS_READ = (
     "nerwin reads columns (CoNLL, CSV, TSV, CoNLL-U, CoNLL-2012, HIPE, WebAnno), spaCy's pairs and DocBin, "
     "lists of tokens and tags or texts with spans (JSON, CSV, Parquet), exports of Label Studio, doccano, "
@@ -93,11 +95,15 @@ def format_by_signature(head: str) -> Format | None:
 def format_of_records(records: Sequence["JsonRecord"]) -> Format | None:
     """The first record that is typical of a format decides. One with no entity may look like any."""
     tests = [(entry, entry.reader.recognises) for entry in FORMATS if entry.holds_records]
+    span_lists = SPAN_LISTS.reader
+    with_spans = 0
     for _, fields in records:
         for entry, recognises in tests:
             if recognises(fields):
                 return entry
-    has_span_list = SPAN_LISTS.reader.recognises
-    if any(has_span_list(fields) for _, fields in records):
+        with_spans += span_lists.has_entities(fields)
+        if with_spans == _ENOUGH_RECORDS:
+            break
+    if any(span_lists.recognises(fields) for _, fields in records):
         return SPAN_LISTS
     return None

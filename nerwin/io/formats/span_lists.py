@@ -27,6 +27,10 @@ def recognises(fields: Json) -> bool:
     )
 
 
+def has_entities(fields: Json) -> bool:
+    return is_span(first_item(fields.get("entities")))
+
+
 def _other_keys(fields: Json) -> list[str]:
     """The fields that hold spans under any name."""
     keys = [key for key, value in fields.items() if is_span(first_item(value))]
