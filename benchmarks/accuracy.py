@@ -11,7 +11,6 @@ confidence  expected calibration error of the entities' scores, in ten bins
 
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
@@ -26,8 +25,8 @@ from common import (
     parser,
     print_header,
     print_row,
-    write_columns,
 )
+from few_labels import draw, standing_alone
 from frames import frame_sentences
 
 import nerwin
@@ -54,25 +53,13 @@ def nerwin_run(splits, split, preset, overrides, seed):
     return f1(tagger, splits.read(split)), tagger.model.metadata.zero_share
 
 
-def standing_alone(corpus):
-    """Each sentence as a document, so that no other mention votes."""
-    count = corpus.tokens.sentence_count
-    return replace(
-        corpus, tokens=replace(corpus.tokens, document_bounds=np.arange(count + 1)), files=[""] * count
-    )
-
-
 def column_run(splits, split, column, size, overrides, seed):
     """The F1 of one column. With a size, the seed also draws the sentences, and there is no dev file."""
     train, test = splits.read("train"), splits.read(split)
     with TemporaryDirectory() as folder:
         if size:
-            order = np.random.default_rng(seed).permutation(train.tokens.sentence_count)
-            text = write_columns(
-                standing_alone(train.select(np.sort(order[size:]))), Path(folder, "rest.conll")
-            )
-            train, test = standing_alone(train.select(np.sort(order[:size]))), standing_alone(test)
-            labelled = write_columns(train, Path(folder, "train"), shuffle=seed)
+            train, labelled, text = draw(train, size, seed, folder)
+            test = standing_alone(test)
             overrides = [f"data.train={labelled}", "data.dev=", "data.encoding=utf-8", *overrides]
             if column.endswith("+text"):
                 overrides.append(f"data.unlabelled={text}")

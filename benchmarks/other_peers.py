@@ -8,6 +8,7 @@ from itertools import chain
 from common import f1_of_tags, write_columns
 
 from nerwin.tools.distill.teacher import Teacher
+from nerwin.tools.distill.transformer import Transformer
 
 BERT = "dslim/bert-base-NER"
 
@@ -48,7 +49,7 @@ def bert_peer(splits, folder):
     import torch
 
     torch.set_num_threads(1)
-    teacher = Teacher(BERT)
+    teacher = Teacher(Transformer(BERT))
 
     def tag(sentences):
         scores = dict(chain.from_iterable(teacher.scores(sentences)))

@@ -1,3 +1,3 @@
-# The most accurate student for English: `student` with the vectors of `english`.
+# `student` with the vectors of `english`, whatever the teacher.
 
 extends: [_demo-corpus.yaml, student.yaml, _english-vectors.yaml]

@@ -1,10 +1,12 @@
-# What `nerwin distill` trains by default. With no embeddings named, it adds the teacher's own word vectors.
+# What `nerwin distill` trains by default. With no embeddings named, it chooses them itself.
 
 extends: [_demo-corpus.yaml]
 
 model: {dimensions: 64}
 
-loss: cross_entropy  # on the teacher's distribution; any other loss learns its best labels
+loss:
+  name: max_margin  # on the teacher's best labels; cross_entropy learns its distribution
+  negatives: {count: 8}
 
 regularizer: {name: l2, strength: 3e-6}
 

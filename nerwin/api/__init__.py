@@ -14,6 +14,7 @@ from nerwin.model.serialization import load_model
 if TYPE_CHECKING:
     from nerwin.config import ConfigSource
     from nerwin.evaluation.analysis import Evaluation
+    from nerwin.tools.distill.span_teacher import SpanFunction
     from nerwin.tools.label_errors import Suspect
     from nerwin.tools.tune import Tuning
     from nerwin.training.progress import Listener
@@ -152,7 +153,7 @@ def tune(
 
 def distill(
     text: AnyPath | Sequence[AnyPath],
-    teacher: AnyPath,
+    teacher: "AnyPath | SpanFunction | None" = None,
     config: "ConfigSource | None" = None,
     overrides: Sequence[str] = (),
     *,
@@ -160,6 +161,8 @@ def distill(
     gold: AnyPath | Sequence[AnyPath] = (),
     dev: AnyPath | Sequence[AnyPath] = (),
     gold_weight: float | None = None,
+    teacher_epochs: int | None = None,
+    cache_key: str | None = None,
     rename: Mapping[str, str] | None = None,
     input_kind: str | None = None,
     text_field: str = "text",
@@ -167,8 +170,10 @@ def distill(
     layout: LayoutOptions | None = None,
     verbose: bool = False,
 ) -> Tagger:
-    """Train on files of text that a Hugging Face model labels. The corpus that `config` names is not used.
+    """Train on files of text that a teacher labels. The corpus that `config` names is not used.
 
+    `teacher` is what `--teacher` takes, or a function from a list of texts to a list of (start, end, label)
+    for each. A function's answers are cached only under a `cache_key`, which must change when they do.
     `rename` is the command's `--map`. `encoding` and `layout` apply to the text; the gold files take theirs
     from the config.
     """
@@ -180,13 +185,15 @@ def distill(
     reading = InputOptions(input_kind, text_field, encoding, layout or LayoutOptions())
     request = Request(
         text=path_list(text),
-        teacher=os.fspath(teacher),
+        teacher=teacher if teacher is None or callable(teacher) else os.fspath(teacher),
         reading=reading,
         max_tokens=max_tokens,
         gold=path_list(gold),
         dev=path_list(dev),
         gold_weight=gold_weight,
         names=rename or {},
+        teacher_epochs=teacher_epochs,
+        cache_key=cache_key,
     )
     if config is None:
         config = preset_path("student")

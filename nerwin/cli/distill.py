@@ -16,15 +16,16 @@ from nerwin.cli.output import (
     save_and_report,
 )
 from nerwin.data.layout_options import LayoutOptions
-from nerwin.errors import ConfigError, excerpt
+from nerwin.errors import ConfigError
 
 
-@click.command(
-    "distill", cls=CommandWithLayout, short_help="Train a model on text that a transformer labels."
-)
+@click.command("distill", cls=CommandWithLayout, short_help="Train a model on text that a slower one labels.")
 @click.argument("text", nargs=-1, required=True, metavar="TEXT...")
 @click.option(
-    "--teacher", required=True, metavar="HUB_ID_OR_FOLDER", help="A Hugging Face token-classification model."
+    "--teacher",
+    metavar="ID_OR_FOLDER",
+    help="A Hugging Face tagger, an encoder to fine-tune on --gold, or spacy:NAME.  "
+    "[default: an encoder for the text's language]",
 )
 @input_kind_option
 @text_field_option
@@ -34,7 +35,7 @@ from nerwin.errors import ConfigError, excerpt
     metavar="N",
     help="Label only this many tokens, choosing the most informative text.  [default: all]",
 )
-@click.option("--gold", multiple=True, metavar="FILE", help="Your own labelled corpus, to train on as well.")
+@click.option("--gold", multiple=True, metavar="FILE", help="Your own labelled corpus.")
 @click.option(
     "--dev", multiple=True, metavar="FILE", help="With --gold, the file that selects the best epoch."
 )
@@ -43,6 +44,9 @@ from nerwin.errors import ConfigError, excerpt
     type=float,
     metavar="N",
     help="The weight of --gold; the teacher's labels have 1.  [default: 3]",
+)
+@click.option(
+    "--teacher-epochs", type=int, metavar="N", help="Epochs of fine-tuning.  [default: by the size of --gold]"
 )
 @click.option(
     "--map",
@@ -63,13 +67,14 @@ from nerwin.errors import ConfigError, excerpt
 @layout_options
 def command(
     text: tuple[str, ...],
-    teacher: str,
+    teacher: str | None,
     input_kind: str | None,
     text_field: str,
     max_tokens: int | None,
     gold: tuple[str, ...],
     dev: tuple[str, ...],
     gold_weight: float | None,
+    teacher_epochs: int | None,
     pairs: tuple[str, ...],
     config_path: str | None,
     preset: str | None,
@@ -80,10 +85,13 @@ def command(
 ) -> None:
     """Label your text with a slow teacher model, and train a fast model on those labels.
 
-    Labels are cached as they are made, so an interrupted run resumes where it stopped.
+    With --gold and a bare encoder, or no --teacher at all, the teacher is first fine-tuned on your corpus.
+    The teacher and its labels are cached, so an interrupted run resumes where it stopped.
 
     \b
     Examples:
+      nerwin distill articles/ --gold export.json
+      nerwin distill articles/ --teacher spacy:en_core_web_lg
       nerwin distill articles/ --teacher dslim/bert-base-NER --max-tokens 500000
       nerwin distill articles/ --teacher dslim/bert-base-NER --gold train.conll --map PER=PERSON
     """
@@ -92,6 +100,7 @@ def command(
 
     from nerwin.config import load_student_config
     from nerwin.config.presets import preset_path
+    from nerwin.data.type_map import TypeMap
     from nerwin.io.documents import InputOptions
     from nerwin.model.paths import model_path
     from nerwin.tools.distill import Request, distill_model
@@ -102,7 +111,8 @@ def command(
     config_path = config_path or preset_path(preset or "student")
     config = load_student_config(config_path, config_overrides(overrides, encoding))
     input_options = InputOptions(input_kind, text_field, encoding or "utf-8", layout)
-    request = Request(text, teacher, input_options, max_tokens, gold, dev, gold_weight, _type_map(pairs))
+    names = TypeMap.parse(pairs).new_names
+    request = Request(text, teacher, input_options, max_tokens, gold, dev, gold_weight, names, teacher_epochs)
     path = model_path(output, config.output)
     check_model_output(path, [config_path, *text, *gold, *dev, *config.inputs])
     if not output and Path(path).exists():
@@ -114,16 +124,3 @@ def command(
             f"{path}: was created during this run; run again with --output, which reuses the labels"
         )
     save_and_report(model, path)
-
-
-def _type_map(arguments: tuple[str, ...]) -> dict[str, str]:
-    """The new name of each type. Each --map holds OLD=NEW, or several of them separated by commas."""
-    new_names: dict[str, str] = {}
-    for argument in arguments:
-        for pair in argument.split(","):
-            old, equals, new = map(str.strip, pair.partition("="))
-            is_contradiction = old in new_names and new_names[old] != new
-            if not equals or is_contradiction:
-                raise ConfigError(f"--map {excerpt(pair)}: write OLD=NEW once for a type, such as PER=PERSON")
-            new_names[old] = new
-    return new_names

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from nerwin.data.arrays import Ints
+from nerwin.data.arrays import Bools, Ints
 from nerwin.data.tokens import Tokens
 
 BLOCK_SENTENCES = 4096  # keeps the 64-bit work arrays in the cache
@@ -20,8 +20,15 @@ def sentence_keys(tokens: Tokens) -> Ints:
 
 def without_repeats(tokens: Tokens) -> Tokens:
     """The first occurrence of each sentence, in text order."""
+    return tokens.select(np.flatnonzero(first_occurrences(tokens)))
+
+
+def first_occurrences(tokens: Tokens) -> Bools:
+    """For each sentence, whether no earlier one equals it."""
+    is_first = np.zeros(tokens.sentence_count, bool)
     _, firsts = np.unique(sentence_keys(tokens), return_index=True)
-    return tokens.select(np.sort(firsts))
+    is_first[firsts] = True
+    return is_first
 
 
 def sequence_keys(values: Ints, bounds: Ints) -> Ints:

@@ -28,6 +28,7 @@ class Notation(NamedTuple):
     continuing_prefix: str = ""  # as in WordPiece's "##ing"
     starting_prefix: str = ""  # as in SentencePiece's "▁the"
     ending_suffix: str = ""  # as in "the</w>"
+    unfinished_suffix: str = ""  # as in fastBPE's "un@@"
     byte_level: bool = False
     whole_words: bool = False
 
@@ -44,7 +45,7 @@ class Notation(NamedTuple):
             return [WORD_START + token]
         if self.starting_prefix:
             return [token.replace(self.starting_prefix, WORD_START)]
-        token = token.removesuffix(self.ending_suffix)
+        token = token.removesuffix(self.ending_suffix).removesuffix(self.unfinished_suffix)
         return [WORD_START + token, token]  # nothing says whether it starts a word
 
 
@@ -61,6 +62,8 @@ def read_vocabulary(path: Path) -> dict[str, int]:
             notation = _inferred_notation([token for token, _ in tokens])
         if notation.ending_suffix:  # of two tokens with one spelling, the one that can be a whole word wins
             tokens.sort(key=lambda entry: not entry[0].endswith(notation.ending_suffix))
+        if notation.unfinished_suffix:
+            tokens.sort(key=lambda entry: entry[0].endswith(notation.unfinished_suffix))
         return usable_pieces(_pieces(tokens, notation))
 
 
@@ -106,7 +109,7 @@ def _declared_notation(tokenizer: dict[str, Any], tokens: TokenIds) -> Notation:
         starting_prefix = ""
     continuing_prefix = model.get("continuing_subword_prefix") or ""
     whole_words = model.get("type") == "WordLevel"
-    return Notation(continuing_prefix, starting_prefix, ending_suffix, byte_level, whole_words)
+    return Notation(continuing_prefix, starting_prefix, ending_suffix, "", byte_level, whole_words)
 
 
 def _inferred_notation(tokens: list[str]) -> Notation:
@@ -122,6 +125,7 @@ def _inferred_notation(tokens: list[str]) -> Notation:
         Notation(starting_prefix=" ", byte_level=True): count_prefix(_BYTE_LEVEL_SPACE),
         Notation(starting_prefix=_METASPACE): count_prefix(_METASPACE),
         Notation(ending_suffix="</w>", byte_level=has_nul_token): word_ends,
+        Notation(unfinished_suffix="@@"): sum(token.endswith("@@") for token in tokens),
     }
     notation = max(counts, key=counts.__getitem__)
     if 100 * counts[notation] < _LEAST_AFFIXED_PERCENT * len(tokens):

@@ -33,7 +33,7 @@ class InMemory:
     @classmethod
     def of(cls, examples: Any, name: str) -> "InMemory":
         name = f"<{name}>"
-        values = list(map(_plain, _rows(examples, name)))
+        values = list(map(plain_value, _rows(examples, name)))
         if not values:
             raise DataError(f"{name}: is empty")
         return cls(name, _as_pairs(values) if _are_tagged_words(values) else values)
@@ -157,7 +157,7 @@ def _with_class_names(value: Any, feature: Any) -> Any:
     return names[value] if type(value) is int and 0 <= value < len(names) else value
 
 
-def _plain(value: Any) -> Any:
+def plain_value(value: Any) -> Any:
     """The same in lists, dicts, strings, numbers and None."""
     if type(value) in _PLAIN_TYPES:
         return value
@@ -165,19 +165,19 @@ def _plain(value: Any) -> Any:
         return value._asdict()
     if isinstance(value, list | tuple):
         is_plain = _PLAIN_TYPES.issuperset(map(type, value))
-        return list(value if is_plain else map(_plain, value))
+        return list(value if is_plain else map(plain_value, value))
     if isinstance(value, Mapping):
-        return _spans_of_columns({key: _plain(item) for key, item in value.items()})
+        return _spans_of_columns({key: plain_value(item) for key, item in value.items()})
     if is_null(value):
         return None
     if hasattr(value, "tolist"):  # a numpy array or number, a tensor, or a pandas Series
-        return _plain(value.tolist())
+        return plain_value(value.tolist())
     if hasattr(value, "to_list"):  # a polars Series
-        return _plain(value.to_list())
+        return plain_value(value.to_list())
     if hasattr(value, "start_char"):  # a spaCy Span
         return [value.start_char, value.end_char, value.label_]
     if hasattr(value, "ents"):  # a spaCy Doc
-        return [value.text, _plain(value.ents)]
+        return [value.text, plain_value(value.ents)]
     return value
 
 

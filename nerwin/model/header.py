@@ -49,12 +49,13 @@ _SCORES = {
     "labels": {str: {"support": is_count, "predicted": is_count, "correct": is_count}},
     "f1_interval": optional(sized([_SHARE], shortest=2, longest=2)),
 }
+_COMPARISON = {"teacher": _SHARE, "student": _SHARE, "plain": _SHARE}
 # Only the keys that nerwin reads back. The others are just printed.
 _CONFIG = {
-    "data": optional({"encoding": optional(str), "layout": optional(_LAYOUT)}),
+    "data": optional({"encoding": optional(str), "layout": optional(_LAYOUT), "map": optional({str: str})}),
     "embeddings": optional([{"source": str}]),
     "gazetteers": optional({str: {"names": optional([str])}}),
-    "teacher": optional({"agreement": optional(_SHARE)}),
+    "teacher": optional({"agreement": optional(_SHARE), "f1": optional(only(_COMPARISON))}),
 }
 _METADATA = only(
     {

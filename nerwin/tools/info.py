@@ -40,7 +40,7 @@ def interval_text(stored: dict[str, Any]) -> str | None:
 
 
 def score_lines(scores: dict[str, Any], config: dict[str, Any]) -> list[str]:
-    """A line for each stored score, and for a student one on its agreement with the teacher."""
+    """A line for each stored score, and for a student one on its teacher."""
     lines = []
     for split, stored in scores.items():
         summary = format_summary(split, Scores.from_json(stored))
@@ -50,6 +50,12 @@ def score_lines(scores: dict[str, Any], config: dict[str, Any]) -> list[str]:
     agreement = teacher.get("agreement")
     if agreement is not None:
         lines.append(f"agreement with the teacher on held-out text: {percent(agreement)}")
+    f1 = teacher.get("f1")
+    if f1:
+        lines.append(
+            f"held-out F1 of the teacher {percent(f1['teacher'])}, of its student {percent(f1['student'])}, "
+            f"of plain training {percent(f1['plain'])}"
+        )
     return lines
 
 

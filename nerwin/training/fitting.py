@@ -65,7 +65,7 @@ def fit(task: Task, dev: Validation | None) -> Model:
 
 
 def _fit_network(task: Task, dev: Validation | None) -> _Fitted:
-    folds = task.folds() if _should_hold_out(task, dev) else []
+    folds = task.folds() if should_hold_out(task, dev) else []
     if folds:
         return _fit_on_folds(task, folds, "No dev file" if dev is None else "The dev data has few entities")
     if dev:
@@ -78,8 +78,8 @@ def _fit_network(task: Task, dev: Validation | None) -> _Fitted:
     return _finished(_merged(task, ensemble), _default_calibration(task, ensemble), ensemble)
 
 
-def _should_hold_out(task: Task, dev: Validation | None) -> bool:
-    if dev is None or not task.may_hold_out:
+def should_hold_out(task: Task, dev: Validation | None) -> bool:
+    if dev is None or task.given_fold or not task.may_hold_out:
         return task.may_hold_out
     dev_entities = len(dev.corpus.gold.starts)
     return task.is_small and dev_entities < min(FEWEST_DEV_ENTITIES, len(task.corpus.spans.starts))
@@ -144,7 +144,8 @@ def _calibrate(task: Task, pairs: Sequence[tuple[Model, Validation]]) -> Calibra
     """Biases act on every type, so they are fitted only on data that labels all of a base model's types."""
     labelled = {name for _, validation in pairs for name in validation.corpus.used_types}
     kept_types = set(task.base.types) & set(task.corpus.spans.names) if task.base else set()
-    return fit_calibration(pairs, task.hyperparameters.loss.target_margin, fits_biases=labelled >= kept_types)
+    fits_biases = task.fits_biases and labelled >= kept_types
+    return fit_calibration(pairs, task.hyperparameters.loss.target_margin, fits_biases)
 
 
 def _refit(task: Task, epochs: int, uses_text: bool) -> Ensemble:

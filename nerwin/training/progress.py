@@ -21,8 +21,8 @@ class Listener:
     def step(self, activity: str, done: float) -> None:
         """`done` is the share of the activity, such as an epoch, that is complete."""
 
-    def labelled(self, tokens: int, total: int) -> None:
-        """How far a teacher has come with the tokens that were not in its cache."""
+    def advanced(self, activity: str, done: int, total: int, unit: str) -> None:
+        """How far an activity of minutes or hours has come, such as a teacher's labelling."""
 
     def epoch(self, figures: dict[str, float], measure: str) -> None:
         """`figures` has epoch, loss, inside_margin, visited and, unless `measure` is empty, f1."""
@@ -33,7 +33,7 @@ class Printer(Listener):
 
     def __init__(self) -> None:
         self._bar: Any = None
-        self._last_line: tuple[float, int] | None = None  # on labelling: when, and at how many tokens
+        self._last_line: tuple[float, int] | None = None  # on a long activity: when, and how much was done
         self._draws_bars = sys.stderr.isatty() and shows_notes()
 
     def note(self, message: str) -> None:
@@ -49,31 +49,30 @@ class Printer(Listener):
             self._bar = tqdm(desc=activity, total=1, leave=False, bar_format="{l_bar}{bar}| {remaining}")
         self._bar.update(min(done, 1) - self._bar.n)
 
-    def labelled(self, tokens: int, total: int) -> None:
+    def advanced(self, activity: str, done: int, total: int, unit: str) -> None:
         from tqdm import tqdm
 
         if self._draws_bars:
             if self._bar is None:
-                self._bar = tqdm(
-                    desc="labelling", initial=tokens, unit=" tokens", unit_scale=True, leave=False
-                )
+                self._bar = tqdm(desc=activity, initial=done, unit=f" {unit}", unit_scale=True, leave=False)
             self._bar.total = total
-            self._bar.update(tokens - self._bar.n)
+            self._bar.update(done - self._bar.n)
         elif self._last_line is None:
-            self._last_line = monotonic(), tokens
+            self._last_line = monotonic(), done
         else:
-            then, tokens_then = self._last_line
+            then, done_then = self._last_line
             seconds = monotonic() - then
             if seconds > _BETWEEN_LINES:
-                left = tqdm.format_interval((total - tokens) * seconds / max(tokens - tokens_then, 1))
-                self.note(f"labelling: {tokens:,} of {total:,} tokens, {left} left")
-                self._last_line = monotonic(), tokens
+                left = tqdm.format_interval((total - done) * seconds / max(done - done_then, 1))
+                self.note(f"{activity}: {done:,} of {total:,} {unit}, {left} left")
+                self._last_line = monotonic(), done
 
     def epoch(self, figures: dict[str, float], measure: str) -> None:
         line = "epoch {epoch:2}  loss {loss:.4f}  inside margin {inside_margin:5.1%}".format_map(figures)
         self.note(f"{line}  {measure} {100 * figures['f1']:.2f}" if measure else line)
 
     def close(self) -> None:
+        self._last_line = None
         if self._bar is not None:
             self._bar.close()
             self._bar = None

@@ -47,6 +47,10 @@ class SoftLabels(NamedTuple):
         chances = np.full((len(labels), _LIKELIEST), 1 / _LIKELIEST, np.float16)
         return cls(labels.astype(np.int16)[:, None].repeat(_LIKELIEST, axis=1), chances)
 
+    @classmethod
+    def joined(cls, parts: Sequence["SoftLabels"]) -> "SoftLabels":
+        return cls(*map(np.concatenate, zip(*parts)))
+
     def targets(self, tokens: Ints, labels: int) -> Floats:
         """(tokens, labels)"""
         cells = self.labels[tokens] + np.arange(len(tokens))[:, None] * labels

@@ -49,6 +49,8 @@ class Task:
     text: UnlabelledText | None = None
     measure: str = "dev F1"  # what a score on dev is called
     may_hold_out: bool = True  # where there is no dev
+    given_fold: Fold | None = None  # what to hold out, where the caller has held it out of other training
+    fits_biases: bool = True
     wants_gate: bool = False  # only a model that is kept is worth one
 
     @property
@@ -69,6 +71,8 @@ class Task:
 
     def folds(self) -> list[Fold]:
         """Several if the corpus is small, else one. Each has entities to train on and to be scored on."""
+        if self.given_fold:
+            return [self.given_fold]
         tokens = self.corpus.tokens
         lengths = np.diff(tokens.sentence_bounds)
         firsts = tokens.sentence_bounds[:-1]

@@ -15,8 +15,9 @@ from conftest import ROOT
 import nerwin
 from nerwin.data.schemes import tags_of
 from nerwin.io.corpora import read_corpus
-from nerwin.tools.distill import pseudo_labels
+from nerwin.tools.distill import sampling
 from nerwin.tools.distill.teacher import Teacher
+from nerwin.tools.distill.transformer import Transformer
 from nerwin.training.fitting import score_model
 
 torch = pytest.importorskip("torch")
@@ -86,7 +87,7 @@ def tags_by(teacher, sentences):
 def test_pieces_are_aligned_to_tokens_and_long_sentences_are_windowed(teacher):
     odd = ["Oslos", "\u200b", "[SEP]", "a b", "x" * 10**6, "\ud800", "Oslo"]
     long = ["in", "Oslo", "-", "Oslos"] * 100
-    assert tags_by(Teacher(str(teacher)), [long, odd]) == [
+    assert tags_by(Teacher(Transformer(str(teacher))), [long, odd]) == [
         ["O", "B-LOC", "O", "B-LOC"] * 100,
         ["B-LOC", "O", "O", "O", "O", "O", "B-LOC"],
     ]
@@ -113,7 +114,7 @@ def test_a_student_needs_no_torch(distill):
 
 
 def test_no_sentence_is_labelled_twice(distill, asked, monkeypatch):
-    monkeypatch.setattr(pseudo_labels, "FIRST_ROUND", 1000)
+    monkeypatch.setattr(sampling, "FIRST_ROUND", 1000)
     said = distill(TRAIN, "--max-tokens", 3000).stderr
     assert "repeat others and are dropped" in said
     assert f"labelled {sum(map(len, asked)):,} tokens, and 0 were in" in said
@@ -130,7 +131,7 @@ def test_no_sentence_is_labelled_twice(distill, asked, monkeypatch):
 
 
 def test_the_budget_goes_to_sentences_that_teach(distill, asked, monkeypatch):
-    monkeypatch.setattr(pseudo_labels, "FIRST_ROUND", 3000)
+    monkeypatch.setattr(sampling, "FIRST_ROUND", 3000)
     sentences = [" ".join(words) for words in read_corpus([str(TRAIN)]).corpus.tokens.sentences()]
     sentences += [f"It was said that {n} of them were not there at all ." for n in range(4000)]
     Path("text.tokens").write_text("\n".join(sentences), "utf-8")
@@ -169,10 +170,10 @@ def test_a_killed_run_resumes_where_it_was(distill, teacher, asked):
 def test_a_teacher_that_was_trained_again_is_asked_again(teacher, tmp_path):
     model = transformers.AutoModelForTokenClassification.from_pretrained(teacher)
     copy = shutil.copytree(teacher, tmp_path / "copy")
-    assert Teacher(str(copy)).fingerprint == Teacher(str(teacher)).fingerprint
+    assert Transformer(str(copy)).fingerprint() == Transformer(str(teacher)).fingerprint()
     model.classifier.bias.data += 1
     model.save_pretrained(copy)
-    assert Teacher(str(copy)).fingerprint != Teacher(str(teacher)).fingerprint
+    assert Transformer(str(copy)).fingerprint() != Transformer(str(teacher)).fingerprint()
 
 
 def test_gold_is_used_only_when_asked_for(distill, run):
@@ -260,7 +261,7 @@ def test_text_without_entities_and_a_damaged_cache_are_named(distill):
 
 def test_a_model_that_is_no_tagger_is_refused_and_its_code_never_runs(distill, teacher):
     transformers.AutoModel.from_pretrained(teacher).save_pretrained(shutil.copytree(teacher, "base"))
-    assert "has no trained weights for 'classifier" in distill(teacher="base").stderr
+    assert "was not trained to tag tokens; give --gold" in distill(teacher="base").stderr
 
     folder = Path(shutil.copytree(teacher, "custom"))
     (folder / "own.py").write_text("open('ran', 'w')")
@@ -277,10 +278,11 @@ def test_a_model_that_is_no_tagger_is_refused_and_its_code_never_runs(distill, t
 
 def test_the_whole_path_with_a_real_teacher(distill, run, asked):
     sample = ROOT / "data/sample.txt"
-    result = distill(DEV, "--set", "training.epochs=14", text=sample, teacher=REAL_TEACHER)
+    own_vectors = ["--set", f"embeddings=hub:{REAL_TEACHER}"]
+    result = distill(DEV, "--set", "training.epochs=14", *own_vectors, text=sample, teacher=REAL_TEACHER)
     assert result.exit_code == 0, result.stderr
     assert nerwin.load().labels == ["LOC", "MISC", "ORG", "PER"]
     assert "[Helena Brandvik PER] left [Oslo LOC]" in run("tag", sample).stdout
     count = len(asked)
-    assert distill(DEV, "-o", "again.nerwin", text=sample, teacher=REAL_TEACHER).exit_code == 0
+    assert distill(DEV, "-o", "again.nerwin", *own_vectors, text=sample, teacher=REAL_TEACHER).exit_code == 0
     assert 0 < count == len(asked)

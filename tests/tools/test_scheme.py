@@ -21,7 +21,7 @@ def test_a_sure_teacher_gives_its_spans_in_any_scheme(name):
     numbers, written = tags_of(spans, tokens, name)
     tags = sorted(set(written))
     scores = -20.0 * (np.array(written)[numbers, None] != np.array(tags))
-    scheme = Scheme(tags, "teacher")
+    scheme = Scheme.of_tags(tags, "teacher")
     found = scheme.spans(scores, tokens.sentence_bounds)
     assert np.array_equal(found[:3], spans[:3]) and found.names == spans.names
     chances = scheme.distribution(scores, tokens.sentence_bounds)
@@ -29,23 +29,23 @@ def test_a_sure_teacher_gives_its_spans_in_any_scheme(name):
 
 
 def test_doubt_about_a_type_is_not_doubt_about_the_boundaries():
-    scheme = Scheme(["O", "B-LOC", "I-LOC", "B-ORG", "I-ORG"], "teacher")
+    scheme = Scheme.of_tags(["O", "B-LOC", "I-LOC", "B-ORG", "I-ORG"], "teacher")
     scores = np.log(np.array([[0, 0.6, 0, 0.4, 0], [0, 0, 0.6, 0, 0.4]]) + 1e-9)
     chances = scheme.distribution(scores, np.array([0, 2]))
     assert np.allclose(chances[0, [1, 5]], [0.6, 0.4]) and np.allclose(chances[1, [3, 7]], [0.6, 0.4])
 
 
 def test_types_are_renamed_merged_and_dropped():
-    scheme = Scheme(["O", "B-GPE", "B-LOC", "B-MISC", "[PAD]"], "teacher")
+    scheme = Scheme.of_tags(["O", "B-GPE", "B-LOC", "B-MISC", "[PAD]"], "teacher")
     scheme.rename({"GPE": "LOC"}, ["DRUG", "LOC"])
     chances = scheme.distribution(np.log([[0.1, 0.3, 0.3, 0.25, 0.05]]), np.array([0, 1]))
     assert np.allclose(chances[0], [0.4, 0, 0, 0, 0, 0, 0, 0, 0.6])
-    assert scheme.lacking_types().nonzero()[0].tolist() == [0]
+    assert scheme.taught_types() == set(scheme.types[1:])
 
 
 def test_tags_without_names_are_refused():
     with pytest.raises(DataError, match="id2label"):
-        Scheme(["LABEL_0", "LABEL_1"], "teacher")
+        Scheme.of_tags(["LABEL_0", "LABEL_1"], "teacher")
 
 
 @pytest.mark.parametrize(
@@ -81,3 +81,8 @@ def test_soft_labels_keep_a_distribution_and_its_gradient():
         CrossEntropy().against(at, wanted[:2]) for at in (scores, scores + step)
     )
     assert np.allclose(moved - values, (gradient * step).sum(axis=1), rtol=1e-3)
+
+
+@pytest.mark.parametrize("padding", ["PAD", "[PAD]", "<pad>", "_PAD_"])
+def test_a_padding_tag_is_outside(padding):
+    assert Scheme.of_tags([padding, "O", "B-PER", "I-PER"], "teacher").types == ["PER"]

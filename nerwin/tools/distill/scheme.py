@@ -6,26 +6,38 @@ from itertools import pairwise
 
 import numpy as np
 
-from nerwin.data.arrays import Bools, Floats, Ints
+from nerwin.data.arrays import Floats, Ints
 from nerwin.data.labels import BEGIN, END, INSIDE, NO_TYPE, OUTSIDE, SINGLE, LabelSet
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.data.tokens import Spans
+from nerwin.data.type_map import DROPPED
 from nerwin.errors import ConfigError, DataError, excerpt, suggest
 from nerwin.io.columns.tags import read_tags
 from nerwin.io.reading import is_type_name
 from nerwin.model.decoding import Decoder
+from nerwin.training.supervision import SoftLabels
 
-DROPPED = "O"  # as a type's new name, it drops the type
+TEMPERATURE = 2.0  # a fine-tuned teacher is so confident that its plain distribution is nearly one-hot
 _BLOCK_SCORES = 1 << 21
 _TINY = 1e-30
-_SPECIAL_TAG = re.compile(r"\[(PAD|CLS|SEP|UNK)\]|</?(pad|s|unk)>|X")  # some models list these as tags
+# Some models list these as tags.
+_SPECIAL_TAG = re.compile(r"[\[<_]*(?i:pad)[\]>_]*|\[(CLS|SEP|UNK)\]|</?(s|unk)>|X")
 _UNNAMED_TAG = re.compile(r"LABEL_\d+")
 
 
 class Scheme:
-    """The student's label for each of the teacher's tags."""
+    def __init__(self, labels: Ints, types: list[str]) -> None:
+        """`labels` has the student's label for each of the teacher's tags."""
+        self._labels = labels
+        self.types = types
 
-    def __init__(self, tags: Sequence[str], teacher: str) -> None:
+    @classmethod
+    def of_types(cls, types: list[str]) -> "Scheme":
+        """For a teacher whose tags are the student's labels."""
+        return cls(np.arange(len(LabelSet(types))), types)
+
+    @classmethod
+    def of_tags(cls, tags: Sequence[str], teacher: str) -> "Scheme":
         for tag in tags:
             if _UNNAMED_TAG.fullmatch(tag):
                 raise DataError(
@@ -33,9 +45,8 @@ class Scheme:
                     "write them into id2label in its config.json"
                 )
         tags = ["O" if _SPECIAL_TAG.fullmatch(tag) else tag for tag in tags]
-        self._labels, self.types, *_ = read_tags(
-            tags, np.ones(len(tags), int), LayoutOptions(), lambda _: teacher
-        )
+        labels, types, *_ = read_tags(tags, np.ones(len(tags), int), LayoutOptions(), lambda _: teacher)
+        return cls(labels, list(types))
 
     def rename(self, names: Mapping[str, str], types: list[str]) -> None:
         """Numbers the labels by `types`. A type whose name, or new name, is not among them becomes `O`."""
@@ -47,10 +58,9 @@ class Scheme:
         self._labels = np.where(is_outside, OUTSIDE, LabelSet.label(tag_types, tag_roles))
         self.types = types
 
-    def lacking_types(self) -> Bools:
-        """(types,): which of the student's types the teacher never predicts."""
-        tag_types = LabelSet.type_of(self._labels)
-        return np.isin(range(len(self.types)), tag_types, invert=True)
+    def taught_types(self) -> set[str]:
+        """Those of the student's types that the teacher can predict."""
+        return {self.types[number] for number in LabelSet.type_of(self._labels[self._labels != OUTSIDE])}
 
     def distribution(self, scores: Floats, bounds: Ints, temperature: float = 1.0) -> Floats:
         """(tokens, tags) logits -> (tokens, labels) probabilities
@@ -86,13 +96,20 @@ class Scheme:
         label_set = LabelSet(self.types)
         decoder = Decoder(label_set)
         labels = []
-        for block, block_bounds in self.blocks(bounds):
+        for block, block_bounds in self._blocks(bounds):
             probabilities = self.distribution(scores[block], block_bounds)
             log_probabilities = np.log(np.maximum(probabilities, _TINY))
             labels.append(decoder.best_labels(log_probabilities, block_bounds))
         return label_set.decode(np.concatenate(labels))
 
-    def blocks(self, bounds: Ints) -> Iterator[tuple[slice, Ints]]:
+    def soft_labels(self, scores: Floats, bounds: Ints) -> SoftLabels:
+        parts = [
+            SoftLabels.of(self.distribution(scores[block], block_bounds, TEMPERATURE))
+            for block, block_bounds in self._blocks(bounds)
+        ]
+        return SoftLabels.joined(parts)
+
+    def _blocks(self, bounds: Ints) -> Iterator[tuple[slice, Ints]]:
         """Runs of whole sentences that limit memory use: their tokens, and their bounds counted from 0."""
         block_tokens = _BLOCK_SCORES // len(LabelSet(self.types))
         first_sentences = bounds.searchsorted(np.arange(0, bounds[-1], block_tokens)).tolist()

@@ -9,6 +9,7 @@ from pathlib import Path
 from nerwin.config import Config
 from nerwin.config.description import describe
 from nerwin.data.corpus import Corpus
+from nerwin.data.type_map import TypeMap
 from nerwin.errors import DataError
 from nerwin.evaluation.analysis import SERIOUS_SHARING
 from nerwin.files import NLTK_PREFIX, STANDARD_STREAM
@@ -91,4 +92,4 @@ def _own_corpora(base: Model) -> Iterator[Corpus]:
         except DataError as error:  # a report is not worth the model
             logger.warning(str(error))
             continue
-        yield tokenized(parts, base.rules).corpus
+        yield TypeMap(data.get("map") or {}).corpus(tokenized(parts, base.rules).corpus)
