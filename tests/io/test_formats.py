@@ -276,6 +276,19 @@ def test_parquet_of_spans_from_a_data_frame(tmp_path):
     assert found(read_corpus([str(tmp_path / "a")])) == FOUND
 
 
+@pytest.mark.parametrize("as_columns", [False, True])
+def test_parquet_of_spans_with_numbered_labels(tmp_path, as_columns):
+    datasets = pytest.importorskip("datasets")
+    number = datasets.Value("int32")
+    span = {"start": number, "end": number, "label": datasets.ClassLabel(names=["LOC", "ORG", "PER"])}
+    features = {"text": datasets.Value("string"), "marks": datasets.Sequence(span) if as_columns else [span]}
+    rows = [{"text": one.text, "marks": [dict(zip(span, own)) for own in one.spans]} for one in USUAL]
+    for row in rows if as_columns else ():
+        row["marks"] = {key: [mark[key] for mark in row["marks"]] for key in span}
+    datasets.Dataset.from_list(rows, datasets.Features(features)).to_parquet(tmp_path / "a.parquet")
+    assert found(read_corpus([str(tmp_path / "a.parquet")])) == FOUND
+
+
 def test_csv_as_datasets_writes_it(tmp_path):
     dataset(USUAL).to_csv(tmp_path / "a.csv")
     layout = LayoutOptions(tag_names="O,B-PER,I-PER,B-LOC,I-LOC,B-ORG,I-ORG")

@@ -79,6 +79,16 @@ def flattened(fields: Json, depth: int = 4) -> Json:
         return fields
     flat = dict(fields)
     for key, value in fields.items():
-        if isinstance(value, dict):
+        if _are_span_columns(value):
+            flat[key] = [dict(zip(value, span)) for span in zip(*value.values())]
+        elif isinstance(value, dict):
             flat.update({f"{key}.{name}": inner for name, inner in flattened(value, depth - 1).items()})
     return flat
+
+
+def _are_span_columns(value: Any) -> bool:
+    """Datasets often store a text's spans as a list of starts, one of ends and one of labels."""
+    if not isinstance(value, dict) or not value.keys() >= {"start", "end"}:
+        return False
+    columns = value.values()
+    return all(isinstance(column, list) for column in columns) and len(set(map(len, columns))) == 1

@@ -27,12 +27,12 @@ def read_arrow(source: Source) -> list[JsonRecord]:
     size = 0
     for file in source.members:
         try:
-            for batch, class_names in _batches(file):
+            for batch, features in _batches(file):
                 size += batch.nbytes
                 if size > MAX_BYTES:
                     raise DataError(f"{source.path}: holds over {MAX_BYTES:,} bytes; save it in parts")
                 for fields in batch.to_pylist():
-                    name_classes(fields, class_names)
+                    fields |= {name: _named(fields.get(name), own) for name, own in features.items()}
                     records.append(JsonRecord(Location(source.path, len(records) + 1), fields))
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             cause = str(error).strip().partition("\n")[0]
@@ -40,7 +40,7 @@ def read_arrow(source: Source) -> list[JsonRecord]:
     return records
 
 
-def _batches(path: str) -> Iterator[tuple[Any, dict[str, list[str]]]]:
+def _batches(path: str) -> Iterator[tuple[Any, dict[str, Any]]]:
     from pyarrow import ipc, parquet
 
     with reading(path) as stream:
@@ -58,28 +58,29 @@ def _batches(path: str) -> Iterator[tuple[Any, dict[str, list[str]]]]:
         else:
             batches = ipc.open_stream(file)
             schema = batches.schema
-        class_names = _class_names(schema)
+        features = _features_with_classes(schema)
         for batch in batches:
             batch.validate(full=True)
-            yield batch, class_names
+            yield batch, features
 
 
-def _class_names(schema: Any) -> dict[str, list[str]]:
-    """For each column that is a list of `ClassLabel`, the name of each number."""
-    features: Any = None
-    with suppress(KeyError, TypeError, ValueError, RecursionError):
+def _features_with_classes(schema: Any) -> dict[str, Any]:
+    """What `datasets` has recorded of the columns that hold a `ClassLabel`."""
+    with suppress(AttributeError, KeyError, TypeError, ValueError, RecursionError):
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
-    names = {}
-    for column, feature in features.items() if isinstance(features, dict) else ():
-        match feature:
-            case {"feature": {"names": [*own]}} | [{"names": [*own]}]:
-                names[column] = own
-    return names
+        return {name: feature for name, feature in features.items() if "ClassLabel" in str(feature)}
+    return {}
 
 
-def name_classes(fields: dict[str, Any], class_names: dict[str, list[str]]) -> None:
-    """Replaces numbers by their names. One that has no name stays, and is later reported as a bad tag."""
-    for column, names in class_names.items():
-        numbers = fields.get(column)
-        if isinstance(numbers, list):
-            fields[column] = [names[n] if type(n) is int and 0 <= n < len(names) else n for n in numbers]
+def _named(value: Any, feature: Any) -> Any:
+    """The value with names for its numbers. One that has no name stays, and is later reported as bad."""
+    match feature, value:
+        case {"names": list(names)}, int():
+            return names[value] if 0 <= value < len(names) else value
+        case {"feature": inner} | [inner], list():
+            return [_named(item, inner) for item in value]
+        case {"feature": dict(inner)}, dict():  # a list of objects, stored as an object of lists
+            return {key: _named(items, [inner.get(key)]) for key, items in value.items()}
+        case dict(), dict():
+            return {key: _named(item, feature.get(key)) for key, item in value.items()}
+    return value
