@@ -7,6 +7,7 @@ frames      first names in greetings and the like, with a conll2003 model
 choices     each loss, regularizer and source of negatives, on conll2003
 robustness  conll2003 in lower, upper and title case, and without full stops
 confidence  expected calibration error of the entities' scores, in ten bins
+gate        the share of windows that the gate skips, and what it does to F1
 """
 
 from concurrent.futures import ProcessPoolExecutor
@@ -33,6 +34,7 @@ import nerwin
 from nerwin.data.labels import LabelSet
 from nerwin.data.tokens import Spans, Vocab
 from nerwin.evaluation.scores import are_right, score
+from nerwin.tagging.pipeline import Pipeline
 from nerwin.training.losses import LOSSES
 from nerwin.training.regularizers import REGULARIZERS
 
@@ -214,10 +216,43 @@ def confidence(pool, options):
         print_row(*row, f"{mean(job.result() for job in seeds):.3f}")
 
 
-def main():
-    parts = {
-        part.__name__: part for part in (table, few_labels, few_dev, frames, choices, robustness, confidence)
+def gate_run(splits, split, preset, overrides, seed):
+    """For each scored corpus. A conll2003 model is also scored on two other domains."""
+    tagger = trained(splits, preset, seed, *overrides)
+    without = nerwin.Tagger(replace(tagger.model, gate=None))
+    corpora = {splits.folder.name: splits.read(split)}
+    if splits.folder.name == "conll2003":
+        corpora["wikigold"] = Splits(splits.folder.with_name("wikigold")).read("train")
+        corpora["btc"] = Splits(splits.folder.with_name("btc")).read("test")
+    return {
+        name: (
+            Pipeline(tagger.model, corpus.tokens.vocab).skipped_share(corpus.tokens),
+            f1(tagger, corpus) - f1(without, corpus),
+        )
+        for name, corpus in corpora.items()
     }
+
+
+def gate(pool, options):
+    runs = [(name, "default") for name in PRESETS]
+    runs += [("conll2003", preset) for preset in options.presets if preset != "default"]
+    jobs = [
+        (
+            preset,
+            pool.submit(gate_run, Splits(options.corpora / name), options.split, preset, options.set, seed),
+        )
+        for name, preset in runs
+        for seed in options.seeds
+    ]
+    print_header("corpus", "preset", "windows skipped", "change in F1")
+    for preset, job in jobs:
+        for name, (share, change) in job.result().items():
+            print_row(name, preset, f"{share:.0%}", change)
+
+
+def main():
+    every_part = (table, few_labels, few_dev, frames, choices, robustness, confidence, gate)
+    parts = {part.__name__: part for part in every_part}
     arguments = parser(__doc__, list(parts))
     arguments.add_argument(
         "--split", default="test", choices=["dev", "test"], help="choose on dev, report on test"
@@ -226,7 +261,9 @@ def main():
     arguments.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="for every nerwin run"
     )
-    arguments.add_argument("--presets", nargs="+", default=["default", "english"], help="for robustness")
+    arguments.add_argument(
+        "--presets", nargs="+", default=["default", "english"], help="for robustness and gate"
+    )
     arguments.add_argument("--sizes", nargs="+", type=int, default=[500], help="sentences, for few_labels")
     arguments.add_argument(
         "--columns", nargs="+", choices=COLUMNS, default=COLUMNS, help="for table and few_labels"

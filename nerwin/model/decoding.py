@@ -3,7 +3,7 @@
 import numpy as np
 
 from nerwin.data.arrays import Floats, Ints, bounds_of, distinct, ranges
-from nerwin.data.labels import BEGIN, INSIDE, OUTSIDE, LabelSet
+from nerwin.data.labels import BEGIN, INSIDE, LabelSet
 
 _CLOSED = 0  # the state in which no entity is open
 
@@ -20,6 +20,9 @@ class Decoder:
         self._needs = np.where(labels.starts_entity, _CLOSED, open_states)
         self._leaves = np.where(labels.ends_entity, _CLOSED, open_states)
         self._closing_labels = np.flatnonzero(self._leaves == _CLOSED)
+        # (states, labels): 0 for the labels that leave the state, and minus infinity for the others
+        leaves_state = self._leaves == np.arange(1 + len(labels.types))[:, None]
+        self._barred_by_state = np.where(leaves_state, np.float32(0), np.float32(-np.inf))
 
     def best_labels(self, scores: Floats, bounds: Ints) -> Ints:
         """(tokens, labels) -> (tokens,). Only sentences whose best labels are illegal need a search."""
@@ -74,28 +77,20 @@ class Decoder:
         for step, count in steps:
             current = totals[step]
             current += states[:count].take(self._needs, axis=1)
-            current.take(self._closing_labels, axis=1).max(axis=1, out=states[:count, _CLOSED])
+            # With a row for each label, the reduction runs along the sentences, which is much quicker.
+            np.maximum.reduce(current.T[self._closing_labels], axis=0, out=states[:count, _CLOSED])
             np.maximum(begins[step], insides[step], out=states[:count, 1:])
 
     def _backward(self, totals: Floats, steps: list[tuple[slice, int]]) -> Ints:
         """Follows the best path back from the closed state at each sentence's end."""
-        by_role = self._labels.by_role(totals)
-        types = np.arange(len(self._labels.types))
-        # (tokens, states): the best label that leaves each state
-        leaving = np.empty((len(totals), 1 + len(types)), np.intp)
-        leaving[:, _CLOSED] = self._closing_labels.take(
-            totals.take(self._closing_labels, axis=1).argmax(axis=1)
-        )
-        roles = np.where(by_role[..., INSIDE] > by_role[..., BEGIN], INSIDE, BEGIN)
-        leaving[:, 1:] = self._labels.label(types, roles)
-        rows = np.arange(len(totals))
-        chosen = np.full(len(totals), OUTSIDE, np.intp)
+        chosen = np.empty(len(totals), np.intp)
         _, sentences = steps[0]
         states = np.full(sentences, _CLOSED, np.intp)
         for step, count in reversed(steps):
-            best = leaving[rows[step], states[:count]]
-            chosen[step] = best
-            states[:count] = self._needs.take(best)
+            allowed = self._barred_by_state.take(states[:count], axis=0)
+            allowed += totals[step]
+            allowed.argmax(axis=1, out=chosen[step])
+            self._needs.take(chosen[step], out=states[:count], mode="clip")
         return chosen
 
 

@@ -17,7 +17,7 @@ from nerwin.model.gate import Gate
 from nerwin.model.network import ACTIVATIONS, Network
 from nerwin.model.quantization import from_steps, step_for
 
-_BLOCK_BYTES = 1 << 18  # of gathered terms, so that they stay in the second-level cache
+_BLOCK_BYTES = 1 << 19  # of gathered terms, so that they stay in the second-level cache
 _BLOCK_WORDS = 256
 _TYPICAL_FEATURES = 4  # a word vector is seldom longer than this many of the longest embedding row
 _LARGEST_INT16 = 2**15 - 1
@@ -43,8 +43,8 @@ class Lookup:
         W = np.concatenate(weights["W"].reshape(self.window, -1, self.width), axis=1)
         self.vector_step, self._step = self._steps(W)
         self._W = W * np.float32(self.vector_step / self._step)
-        self._b = np.zeros((self.window, self.width), np.float32)
-        self._b[self.window // 2] = weights["b"] / self._step
+        self._longest_column = np.linalg.norm(self._W, axis=0).max()
+        self._b = weights["b"] / self._step  # goes into the terms of the centre word
         self._U = weights.get("U")
         if self._U is not None and self._activation.scale_free:
             self._U = self._U * self._step
@@ -80,17 +80,20 @@ class Lookup:
     def fill_terms(self, table: Ints, vectors: Floats) -> None:
         """Writes what each word adds to the hidden layer from each place, as (words, window, width)."""
         limit = self._largest_small_term
+        # By Cauchy and Schwarz, short vectors have only small terms, and those need not be searched.
+        longest_vector = np.sqrt(np.einsum("ij,ij->i", vectors, vectors).max())
+        may_be_large = longest_vector * self._longest_column + np.abs(self._b).max() >= limit - 1
         for start in range(0, len(table), _BLOCK_WORDS):
             block = slice(start, start + _BLOCK_WORDS)
-            terms = vectors[block] @ self._W
-            terms += self._b.ravel()
+            terms = (vectors[block] @ self._W).reshape(-1, self.window, self.width)
+            terms[:, self.window // 2] += self._b
             np.rint(terms, out=terms)
-            if max(terms.max(), -terms.min()) > limit:
+            if may_be_large and max(terms.max(), -terms.min()) > limit:
                 if self._network.clips_terms:
                     terms.clip(-limit, limit, out=terms)
                 else:
                     self._sum_type = np.int32
-            table[block] = terms.reshape(-1, self.window, self.width)
+            table[block] = terms
 
     def scores(self, terms: Ints, cells: Ints) -> Floats:
         """(windows, labels). `cells` is (window, windows): the row of `terms` for each word of each."""
