@@ -147,6 +147,14 @@ class StringCache:
             numbers[missed] = self._add(strings.take(missed), keys.take(absent, axis=0), compute)
         return numbers
 
+    def look_up_integers(self, values: Ints, compute: Callable[[Ints], Ints]) -> Ints:
+        """As `look_up`, for a cache of integers. Their bytes need not be UTF-8, as all have one size."""
+        if len(values) < FEW_STRINGS:
+            return compute(values)
+        starts = np.arange(0, values.nbytes, values.itemsize)
+        strings = ByteStrings(values.tobytes(), starts, starts + values.itemsize)
+        return self.look_up(strings, lambda missed: compute(values.take(missed.starts // values.itemsize)))
+
     def _add(self, strings: ByteStrings, keys: Ints, compute: Callable[[ByteStrings], Ints]) -> Ints:
         """Computes and stores the numbers of strings that the table lacks. A repeat is computed only once."""
         fits = strings.ends - strings.starts < self._key_size

@@ -55,8 +55,8 @@ def entities_of(tagged: Tagged, texts: Sequence[str]) -> list[list[Entity]]:
     else:
         document_ends = tokens.sentence_bounds[tokens.document_bounds[1:]]
         documents = document_ends.searchsorted(spans.starts, "right").tolist()
-    starts = tokens.starts[spans.starts].tolist()
-    ends = tokens.ends[spans.ends - 1].tolist()
+    starts = tokens.starts.take(spans.starts).tolist()
+    ends = tokens.ends.take(spans.ends - 1).tolist()
     rows = zip(documents, starts, ends, spans.types.tolist(), thousandths(scores).tolist())
     names = spans.names
     new_tuple = tuple.__new__  # twice as fast as the generated `Entity.__new__`

@@ -95,6 +95,10 @@ class Featurizer:
         as_written, in_lower_case = (self.vocabulary.find(keys) >= 0).reshape(2, -1)
         return in_lower_case & ~as_written
 
+    def has_pairs(self, words: Keys, cues: Ints) -> Bools:
+        """Whether training saw each letter, given as its hash, before the letter of its cue."""
+        return self.vocabulary.find(_salted(combined(cues.astype(np.uint64), words), _SALTS[CUE])) >= 0
+
     def padding(self) -> Features:
         """The features of the places beyond a sentence's ends."""
         rows = np.full((1, FEATURES_PER_WORD), ABSENT, np.int32)

@@ -9,7 +9,8 @@ label in that match. For one letter of a script such as Chinese, it is the next 
 letters says about as much as a word does in other scripts.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -42,7 +43,13 @@ _OFFSETS_IF_CASELESS = np.full(CASE_COMBINATIONS, _FIRST_WORD + CASELESS, np.int
 _HEADLINE_VOTES = np.where(_CASE_FLAGS & STARTS_UPPER, 2, np.where(_CASE_FLAGS & HAS_LOWER, -3, 0))
 _ODD_CAPITAL_AT_FIRST = np.where(_CASE_FLAGS & STARTS_UPPER, _NOT_ASKED, 0).astype(np.int8)
 
-WordTest = Callable[[Sequence[str]], Bools]
+
+class KnownFeatures(Protocol):
+    """What a trained model's features say about words."""
+
+    def are_never_capitalised(self, words: Sequence[str]) -> Bools: ...
+
+    def has_pairs(self, words: Keys, cues: Ints) -> Bools: ...
 
 
 class Forms:
@@ -53,14 +60,15 @@ class Forms:
         vocab: Vocab,
         cased: bool,
         gazetteer: Gazetteer | None,
-        are_never_capitalised: WordTest | None = None,
+        known: KnownFeatures | None = None,
     ) -> None:
         self.vocab = vocab
         self.has_cues = gazetteer is not None
         self._has_lone_letters = False
         self._offsets = _OFFSETS_IF_CASED if cased else _OFFSETS_IF_CASELESS
         self._gazetteer = gazetteer
-        self._are_never_capitalised = are_never_capitalised if cased else None
+        self._cased = cased
+        self._known = known
         # Each of these is (words,).
         self._cases = GrowingArray(np.uint8)
         self._folded = GrowingArray(np.uint64)
@@ -77,10 +85,10 @@ class Forms:
         bounds = tokens.sentence_bounds
         sentence_cases = np.bitwise_or.reduceat(self.cases.take(tokens.ids), bounds[:-1])
         offsets = self._offsets.take(sentence_cases)
-        if self._are_never_capitalised:
+        if self._known and self._cased:
             candidates = (sentence_cases == _MAYBE_HEADLINE).nonzero()[0]
             if len(candidates):
-                offsets[candidates] |= self._are_headlines(tokens, candidates, self._are_never_capitalised)
+                offsets[candidates] |= self._are_headlines(tokens, candidates, self._known)
         forms = offsets.repeat(bounds[1:] - bounds[:-1])
         forms += tokens.ids << WORD_SHIFT
         if self.has_cues:
@@ -108,7 +116,7 @@ class Forms:
         self._has_lone_letters |= bool(np.count_nonzero(letters))
         self.has_cues |= self._has_lone_letters
 
-    def _are_headlines(self, tokens: Tokens, sentences: Ints, are_never_capitalised: WordTest) -> Bools:
+    def _are_headlines(self, tokens: Tokens, sentences: Ints, known: KnownFeatures) -> Bools:
         starts = tokens.sentence_bounds[sentences]
         ends = tokens.sentence_bounds[sentences + 1]
         ids = tokens.ids.take(ranges(starts, ends))
@@ -120,7 +128,7 @@ class Forms:
         not_asked = list(set(ids[matters & (has_odd_capital.take(ids) == _NOT_ASKED)].tolist()))
         if not_asked:
             words = list(map(self.vocab.words.__getitem__, not_asked))
-            has_odd_capital[not_asked] = are_never_capitalised(words)
+            has_odd_capital[not_asked] = known.are_never_capitalised(words)
         odd_capitals = np.add.reduceat(has_odd_capital.take(ids) * matters, firsts, dtype=np.intp)
         return odd_capitals >= _ODD_CAPITALS_IN_HEADLINE
 
@@ -131,6 +139,10 @@ class Forms:
             is_letter = letters > 0
             cues[:-1] = (PAIR_CUES + letters[1:]) * (is_letter[:-1] & is_letter[1:])
             cues[tokens.sentence_bounds[1:] - 1] = 0
+            if self._known:  # most pairs add no feature, and each would still be a new form to compute
+                paired = cues.nonzero()[0]
+                words = self.folded.take(tokens.ids.take(paired))  # a letter has no digit to normalize
+                cues[paired] *= self._known.has_pairs(words, cues.take(paired))
         if self._gazetteer:
             may_start = self._may_start_name.values.take(tokens.ids)
             words = self.folded.take(tokens.ids)

@@ -27,6 +27,8 @@ class Decoder:
     def best_labels(self, scores: Floats, bounds: Ints) -> Ints:
         """(tokens, labels) -> (tokens,). Only sentences whose best labels are illegal need a search."""
         labels = scores.argmax(axis=1)
+        if not np.count_nonzero(labels):
+            return labels
         sentences = self._illegal_sentences(labels, bounds)
         if len(sentences):
             self._viterbi(scores, bounds[sentences], bounds[sentences + 1], labels)

@@ -23,6 +23,7 @@ from nerwin.tagging.word_table import ScoredWindows, WordTable
 _FEW_TOKENS = 100  # for so few, BLAS starts no threads, and limiting it would only cost time
 _BLOCK_SCORES = 1 << 20  # tokens times labels
 _CERTAIN = np.ones(1, np.float32)  # an entity's confidence until a span stage estimates it
+_NEIGHBOURS = np.array(1)  # their distance; a Python number would be converted on each use
 _BLANKS = ("", " ", "\xa0", "\u3000")
 
 
@@ -49,10 +50,14 @@ class Pipeline:
         featurizer = model.featurizer
         self.model = model
         self.labels = LabelSet(model.types)
-        self.forms = Forms(vocab, featurizer.cased, featurizer.gazetteer, featurizer.are_never_capitalised)
+        self.forms = Forms(vocab, featurizer.cased, featurizer.gazetteer, known=featurizer)
         self._decoder = Decoder(self.labels)
         self._table = WordTable(model, self.forms)
         self._uses_gate = all(stage.allows_gate for stage in model.stages if isinstance(stage, ScoreStage))
+        no_scores = np.zeros((0, len(self.labels)), np.float32)
+        self._empty_prediction = Prediction(
+            no_scores, np.zeros(0, np.intp), Spans.empty(model.types), _CERTAIN[:0]
+        )
         self._window = model.network.window
 
     def predict(self, tokens: Tokens) -> Tagged:
@@ -64,7 +69,7 @@ class Pipeline:
             blocks = list(self._blocks(shown))
             _, spans, confidences = self._joined(shown, blocks, list(map(self._predict_block, blocks)))
         if positions is not None:
-            spans = _moved(spans, positions)
+            spans = spans._replace(starts=positions[spans.starts], ends=positions[spans.ends - 1] + 1)
         return Tagged(tokens, spans, confidences)
 
     def decide(self, tokens: Tokens) -> Decisions:
@@ -118,7 +123,7 @@ class Pipeline:
         `scores` has a row for each token or, with `positions`, only for those tokens.
         """
         if not len(scores):
-            return Prediction(scores, np.zeros(0, np.intp), Spans.empty(self.model.types), _CERTAIN[:0])
+            return self._empty_prediction
         stages = self.model.stages if stages is None else stages
         positions = np.arange(len(scores)) if positions is None else positions
         context = Context(tokens, self.forms, self.labels, positions)
@@ -177,15 +182,19 @@ def _run_bounds(positions: Ints, sentence_bounds: Ints) -> Ints:
     if len(positions) == sentence_bounds[-1]:
         return sentence_bounds
     starts_run = np.empty(len(positions) + 1, bool)
-    np.not_equal(positions[1:], positions[:-1] + 1, out=starts_run[1:-1])
+    np.greater(positions[1:] - positions[:-1], _NEIGHBOURS, out=starts_run[1:-1])
     starts_run[positions.searchsorted(sentence_bounds)] = True
     return starts_run.nonzero()[0]
 
 
 def _entities(prediction: Prediction, positions: Ints) -> _Entities:
-    return _Entities(_moved(prediction.spans, positions), prediction.confidences)
+    return _Entities(_in_tokens(prediction.spans, positions), prediction.confidences)
 
 
-def _moved(spans: Spans, positions: Ints) -> Spans:
-    """Spans among some tokens, as spans among all. `positions` says where those tokens are."""
-    return Spans(positions.take(spans.starts), positions.take(spans.ends - 1) + 1, spans.types, spans.names)
+def _in_tokens(spans: Spans, positions: Ints) -> Spans:
+    """Spans of rows, as spans of tokens. No span has a gap."""
+    starts, ends, types, names = spans
+    if not len(starts):
+        return spans
+    new_starts = positions.take(starts)
+    return Spans(new_starts, new_starts + (ends - starts), types, names)

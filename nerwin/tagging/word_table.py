@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nerwin.data.arrays import Floats, Ints
+from nerwin.data.byte_strings import StringCache
 from nerwin.features.featurizer import Features
 from nerwin.features.forms import CUE_SHIFT, WORD_SHIFT, Forms
 from nerwin.model.model import Model
@@ -69,6 +70,23 @@ class _Rows:
         return missing[self.of_slot.take(missing_slots) == claims]
 
 
+class _OddSlots:
+    """Gives each form the next odd slot when it first comes."""
+
+    def __init__(self) -> None:
+        self._slots: defaultdict[int, int] = defaultdict(count(1, 2).__next__)
+        self._cache = StringCache()
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def of(self, numbers: Ints) -> Ints:
+        return self._cache.look_up_integers(numbers, self._look_up)
+
+    def _look_up(self, numbers: Ints) -> Ints:
+        return np.fromiter(map(self._slots.__getitem__, numbers.tolist()), np.int32, len(numbers))
+
+
 class WordTable:
     """A form is found by its slot. A form without a cue has the even slot at twice its number. The numbers of
     the others are too large for that, so they get odd slots as they come.
@@ -79,8 +97,10 @@ class WordTable:
         self._forms = forms
         self._lookup = lookup = Lookup(model.network)
         self._gate = GateLookup(model.gate, lookup.vector_step) if model.gate else None
+        self._window = np.array(lookup.window)  # a Python number would be converted on each use
         self._places = np.arange(lookup.window)[:, None]
-        self._odd_slots = _new_odd_slots()
+        self._no_scores = np.zeros((0, lookup.labels), np.float32)
+        self._odd_slots = _OddSlots()
 
         bytes_per_vector = np.dtype(np.float32).itemsize * (lookup.dimensions + lookup.window)
         self._vector_rows = _Rows(VECTOR_BYTES // bytes_per_vector)
@@ -103,18 +123,20 @@ class WordTable:
             return self._score_in_parts(windows, uses_gate)
         slots = self._slots_of(padded)
         vector_rows = self._vector_rows.of_slot.take(slots)
-        if vector_rows.min() < 0:
+        if _has_missing(vector_rows):
             for new, rows in self._vector_rows.add(slots):
                 self._fill_vectors(rows, self._featurizer.features(*self._forms.parts(padded[new])))
             vector_rows = self._vector_rows.of_slot.take(slots)
         if uses_gate and self._gate:
             passes = self._gate.passes(self._gate_terms.take(vector_rows, axis=1))
             positions = passes.take(firsts).nonzero()[0]
+            if not len(positions):
+                return ScoredWindows(positions, self._no_scores)
             firsts = firsts.take(positions)
         else:
             positions = np.arange(len(firsts))
         window_slots = slots.take(firsts + self._places)
-        cells = self._term_rows_of(window_slots) * self._lookup.window + self._places
+        cells = self._term_rows_of(window_slots) * self._window + self._places
         return ScoredWindows(positions, self._lookup.scores(self._cells, cells))
 
     def _score_in_parts(self, windows: Windows, uses_gate: bool) -> ScoredWindows:
@@ -135,7 +157,7 @@ class WordTable:
     def _term_rows_of(self, slots: Ints) -> Ints:
         """The slots have their vectors already."""
         term_rows = self._term_rows.of_slot.take(slots)
-        if term_rows.min(initial=0) >= 0:
+        if not _has_missing(term_rows):
             return term_rows
         flat_slots = slots.ravel()
         for new, rows in self._term_rows.add(flat_slots):
@@ -144,16 +166,14 @@ class WordTable:
         return self._term_rows.of_slot.take(slots)
 
     def _slots_of(self, numbers: Ints) -> Ints:
-        slots = numbers << 1
+        slots = numbers + numbers
         if self._forms.has_cues:
             if len(self._odd_slots) > _MOST_CUED_FORMS:
-                self._odd_slots = _new_odd_slots()
+                self._odd_slots = _OddSlots()
                 self._vector_rows.of_slot[1::2] = _NO_ROW
                 self._term_rows.of_slot[1::2] = _NO_ROW
             cued = (numbers >> CUE_SHIFT).nonzero()[0]
-            slots[cued] = np.fromiter(
-                map(self._odd_slots.__getitem__, numbers[cued].tolist()), np.int64, len(cued)
-            )
+            slots[cued] = self._odd_slots.of(numbers.take(cued))
         plain_forms = (len(self._forms.cases) + 1) << WORD_SHIFT
         needed = 2 * (plain_forms + len(self._odd_slots))
         if needed > len(self._term_rows.of_slot):
@@ -162,5 +182,5 @@ class WordTable:
         return slots
 
 
-def _new_odd_slots() -> defaultdict[int, int]:
-    return defaultdict(count(1, 2).__next__)
+def _has_missing(rows: Ints) -> bool:
+    return rows.item(rows.argmin()) < 0  # on a short text, this takes a third of the time of `min`

@@ -66,3 +66,12 @@ def test_every_character_splits_words_and_lines_as_in_python():
 @given(st.text(st.sampled_from("ab é中 \t\n\x1f\x1b\0\xa0\u3000")))
 def test_splitting(text):
     assert split_at_spaces(text).decode() == text.split()
+
+
+def test_integers_are_cached_exactly():
+    rng = np.random.default_rng(0)
+    values = np.append(rng.integers(-(2**63), 2**63, 5000), [0, -1, -0x0101010101010102])
+    cache = StringCache()
+    for size in (0, 5, 20_000, 20_000):
+        batch = rng.choice(values, size)
+        assert cache.look_up_integers(batch, lambda missed: missed % 9973).tolist() == (batch % 9973).tolist()

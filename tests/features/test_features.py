@@ -104,6 +104,17 @@ def test_a_headline_is_read_without_its_case(model_path):
         "We met Said and Flew at the end": False,
     }
     tokens = Tokens.of_sentences([text.split() for text in sentences], Vocab())
-    forms = Forms(tokens.vocab, True, None, featurizer.are_never_capitalised)
+    forms = Forms(tokens.vocab, True, None, featurizer)
     for _ in ("asked", "remembered"):
         assert (forms.of(tokens)[tokens.sentence_bounds[:-1]] & CASELESS).tolist() == [*sentences.values()]
+
+
+def test_dropping_the_pairs_that_a_model_lacks_changes_no_feature(tmp_path):
+    (tmp_path / "train").write_text("北 B-LOC\n京 I-LOC\n很 O\n大 O\n\n去 O\n上 B-LOC\n海 I-LOC\n", "utf-8")
+    featurizer = nerwin.train(tmp_path / "train", ["training.epochs=1"]).model.featurizer
+    tokens = Tokens.of_sentences([list("去北京很好"), list("上海大")], Vocab())
+    every, known = (Forms(tokens.vocab, True, None, own) for own in (None, featurizer))
+    assert (every.parts(every.of(tokens))[2] > 0).sum() == 6
+    assert (known.parts(known.of(tokens))[2] > 0).tolist() == [0, 1, 1, 0, 0, 1, 0, 0]
+    rows = [featurizer.features(*forms.parts(forms.of(tokens))).rows for forms in (every, known)]
+    assert (rows[0] == rows[1]).all()

@@ -20,6 +20,8 @@ class Confidence(SpanStage):
 
     def revise(self, prediction: Prediction, context: Context) -> Prediction:
         scores, labels, spans, _ = prediction
+        if not len(spans.starts):
+            return prediction
         return Prediction(scores, labels, spans, self.probabilities(smallest_margins(prediction)))
 
 
