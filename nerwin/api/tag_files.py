@@ -42,7 +42,7 @@ def tag_files(
     layout: LayoutOptions | None = None,
     min_score: float = 0.0,
     rename: Mapping[str, str] | None = None,
-    types: Sequence[str] | None = None,
+    types: str | Sequence[str] | None = None,
     explain: bool = False,
     uncertain: int | None = None,
     workers: int | None = 1,
@@ -64,7 +64,7 @@ def tag_files(
     output_kind = output_kind or _implied_output_kind(output)
     options.check()
     _check_arguments(output_kind, min_score, workers)
-    type_map = TypeMap(rename or {}, types, ("rename", "types"))
+    type_map = TypeMap.of_keywords(rename, types)
     type_map.check(tagger.model.types, "the model")
     if output_kind == "parquet" and is_zipped(output):
         raise ConfigError(f"{output}: Parquet is compressed already; leave out .gz")
