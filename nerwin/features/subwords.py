@@ -116,7 +116,7 @@ class SubwordTable:
         unfinished = np.arange(len(words))
         sums = np.zeros((len(words), self.vectors.shape[1]), np.int16)
         counts = np.zeros(len(words), np.intp)
-        for _ in range(_MOST_PIECES):
+        for piece in range(_MOST_PIECES):
             has_more = positions < ends
             if not has_more.any():
                 break
@@ -126,10 +126,12 @@ class SubwordTable:
                 view, positions[has_more], ends, as_written.take(unfinished)
             )
             matched = unfinished[keys >= 0]
-            sums[matched] += self.vectors.take(self.rows.take(keys[keys >= 0]), axis=0)
+            vectors = self.vectors.take(self.rows.take(keys[keys >= 0]), axis=0)
+            sums[matched] = sums.take(matched, axis=0) + vectors if piece else vectors
             counts[matched] += 1
-        shares = 1 / np.maximum(counts, 1, dtype=np.float32)
-        return (sums * shares[:, None]).astype(np.int8), counts
+        means = sums.astype(np.float32)
+        means *= 1 / np.maximum(counts, 1, dtype=np.float32)[:, None]
+        return means.astype(np.int8), counts
 
     def _longest_pieces(
         self, view: Strings, starts: Ints, ends: Ints, as_written: Bools

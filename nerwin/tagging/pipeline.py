@@ -22,6 +22,7 @@ from nerwin.tagging.word_table import ScoredWindows, WordTable
 
 _FEW_TOKENS = 100  # for so few, BLAS starts no threads, and limiting it would only cost time
 _BLOCK_SCORES = 1 << 20  # tokens times labels
+_GATED_BLOCK_FACTOR = 4  # few of a gated block's tokens have scores
 _CERTAIN = np.ones(1, np.float32)  # an entity's confidence until a span stage estimates it
 _NEIGHBOURS = np.array(1)  # their distance; a Python number would be converted on each use
 _BLANKS = ("", " ", "\xa0", "\u3000")
@@ -54,6 +55,10 @@ class Pipeline:
         self._decoder = Decoder(self.labels)
         self._table = WordTable(model, self.forms)
         self._uses_gate = all(stage.allows_gate for stage in model.stages if isinstance(stage, ScoreStage))
+        self._block_tokens = _BLOCK_SCORES // len(self.labels)
+        self._gated_block_tokens = self._block_tokens
+        if model.gate and self._uses_gate:
+            self._gated_block_tokens *= _GATED_BLOCK_FACTOR
         no_scores = np.zeros((0, len(self.labels)), np.float32)
         self._empty_prediction = Prediction(
             no_scores, np.zeros(0, np.intp), Spans.empty(model.types), _CERTAIN[:0]
@@ -63,10 +68,10 @@ class Pipeline:
     def predict(self, tokens: Tokens) -> Tagged:
         """The entities, with their confidences."""
         shown, positions = self._without_blanks(tokens)
-        if 0 < len(shown) * len(self.labels) <= _BLOCK_SCORES:
+        if 0 < len(shown) <= self._gated_block_tokens:
             spans, confidences = self._predict_block(shown)
         else:
-            blocks = list(self._blocks(shown))
+            blocks = list(self._blocks(shown, self._gated_block_tokens))
             _, spans, confidences = self._joined(shown, blocks, list(map(self._predict_block, blocks)))
         if positions is not None:
             spans = spans._replace(starts=positions[spans.starts], ends=positions[spans.ends - 1] + 1)
@@ -78,7 +83,7 @@ class Pipeline:
         The gate decides the tags as it always does, but the windows that it skips get their true margins.
         """
         shown, _ = self._without_blanks(tokens)
-        blocks = list(self._blocks(shown))
+        blocks = list(self._blocks(shown, self._block_tokens))
         entities, columns = [], []
         for block in blocks:
             from_window = self.window_scores(block)
@@ -99,7 +104,7 @@ class Pipeline:
 
     def predictions(self, tokens: Tokens) -> Iterator[tuple[Tokens, Prediction]]:
         """The tokens in blocks, whose scores take little memory, each with a prediction of every token."""
-        for block in self._blocks(tokens):
+        for block in self._blocks(tokens, self._block_tokens):
             yield block, self.decode(self.window_scores(block), block)
 
     def window_scores(self, tokens: Tokens) -> Floats:
@@ -108,7 +113,8 @@ class Pipeline:
 
     def skipped_share(self, tokens: Tokens) -> float:
         """The share of the windows that the gate keeps from the network."""
-        scored = [self._scored_windows(block, self._uses_gate).positions for block in self._blocks(tokens)]
+        blocks = self._blocks(tokens, self._block_tokens)
+        scored = [self._scored_windows(block, self._uses_gate).positions for block in blocks]
         return 1 - sum(map(len, scored)) / len(tokens)
 
     def decode(
@@ -157,12 +163,12 @@ class Pipeline:
         is_shown = np.isin(tokens.ids, [known[word] for word in _BLANKS if word in known], invert=True)
         return tokens.only(is_shown), np.flatnonzero(is_shown)
 
-    def _blocks(self, tokens: Tokens) -> Iterator[Tokens]:
-        """Runs of whole context blocks."""
+    def _blocks(self, tokens: Tokens, most_tokens: int) -> Iterator[Tokens]:
+        """Runs of whole context blocks. They aim at half of `most_tokens`, as the last may end far later."""
         if not len(tokens):
             return
         context_blocks = tokens.context_block_bounds()
-        block_tokens = _BLOCK_SCORES // len(self.labels) // 2 + 1
+        block_tokens = most_tokens // 2 + 1
         firsts = tokens.sentence_bounds[context_blocks].searchsorted(np.arange(0, len(tokens), block_tokens))
         for first, last in pairwise(sorted({*firsts.tolist(), len(context_blocks) - 1})):
             bounds = tokens.sentence_bounds[context_blocks[first] : context_blocks[last] + 1]

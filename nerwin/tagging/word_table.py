@@ -109,8 +109,9 @@ class WordTable:
         self._term_rows = _Rows(TERM_BYTES // lookup.bytes_per_word)
         self._terms = np.empty((self._term_rows.capacity, lookup.window, lookup.width), np.int16)
         self._cells = self._terms.reshape(-1, lookup.width)
-        # The windows of so many tokens cannot hold more forms than half of either table.
-        self._tokens_at_once = min(len(self._vectors), len(self._terms)) // 2 - lookup.window
+        # So many neighbouring windows, and so many others, cannot hold more forms than half of each table.
+        self._tokens_at_once = len(self._vectors) // 2 - lookup.window
+        self._windows_at_once = len(self._terms) // 2 // lookup.window
 
         padding = slice(PAD, PAD + 1)
         self._fill_vectors(padding, self._featurizer.padding())
@@ -135,9 +136,16 @@ class WordTable:
             firsts = firsts.take(positions)
         else:
             positions = np.arange(len(firsts))
-        window_slots = slots.take(firsts + self._places)
-        cells = self._term_rows_of(window_slots) * self._window + self._places
-        return ScoredWindows(positions, self._lookup.scores(self._cells, cells))
+        if len(firsts) <= self._windows_at_once:
+            return ScoredWindows(positions, self._scores(slots, firsts))
+        starts = range(0, len(firsts), self._windows_at_once)
+        parts = [self._scores(slots, firsts[start : start + self._windows_at_once]) for start in starts]
+        return ScoredWindows(positions, np.concatenate(parts))
+
+    def _scores(self, slots: Ints, firsts: Ints) -> Floats:
+        """Of the windows that start at `firsts`."""
+        term_rows = self._term_rows_of(slots.take(firsts + self._places))
+        return self._lookup.scores(self._cells, term_rows * self._window + self._places)
 
     def _score_in_parts(self, windows: Windows, uses_gate: bool) -> ScoredWindows:
         padded, firsts, size = windows

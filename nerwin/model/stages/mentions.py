@@ -55,6 +55,7 @@ def _votes(scores: Floats, groups: Ints) -> Floats:
     beliefs = np.exp(by_type - by_type.max(axis=0))
     # These are the probabilities times the square of the highest, so that a sure mention counts for more.
     beliefs /= beliefs.sum(axis=0) ** 3
-    totals = np.array([np.bincount(groups, row).take(groups) for row in beliefs], np.float32)
+    cells = groups + (groups.max() + 1) * np.arange(len(beliefs))[:, None]  # one for each type and group
+    totals = np.bincount(cells.ravel(), beliefs.ravel()).astype(np.float32).take(cells)
     others = totals - beliefs
     return (others / (others.sum(axis=0) + _SMOOTHING)).T
