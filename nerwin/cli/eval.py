@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from nerwin.cli.corpus_options import corpus_format_option
 from nerwin.cli.options import (
     CommandWithLayout,
     encoding_option,
@@ -19,7 +20,6 @@ from nerwin.cli.output import say, show, show_json, warn
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.errors import ConfigError
 from nerwin.files import NLTK_PREFIX
-from nerwin.io.corpora import KINDS
 
 if TYPE_CHECKING:
     from nerwin.data.type_map import TypeMap
@@ -38,7 +38,7 @@ _STORED_SPLITS = ("test", "dev", "cross-validated", "held-out")  # in order of p
 @click.option("--against", metavar="MODEL", help="Compare with this model, using a paired test.")
 @click.option("--errors", is_flag=True, help="List the mistakes in context, the most frequent first.")
 @click.option("--html", metavar="FILE", help="Also write an HTML page with scores, curves and errors.")
-@click.option("--from", "kind", type=click.Choice(KINDS), help="FILE's format.  [default: detected]")
+@corpus_format_option
 @click.option(
     "--strict", is_flag=True, help="Leave out entities with illegal tags, as seqeval's strict mode does."
 )

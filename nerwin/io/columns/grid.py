@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from nerwin.data.arrays import Ints, bounds_of, ranges
+from nerwin.data.string_column import StringColumn, concatenated
 from nerwin.errors import DataError, place
 from nerwin.io.input_files import with_line_feeds
 
@@ -71,6 +72,8 @@ class Grid:
         is_padding = data == _SPACE
         if separator != _TAB:
             is_padding |= data == _TAB
+        if not is_padding.any():
+            return starts, ends, bounds
         padded = np.flatnonzero(is_padding[starts] | is_padding[ends - 1])
         if len(padded):
             # Move each edge inwards to the nearest byte that is not padding.
@@ -84,6 +87,9 @@ class Grid:
         is_empty = self.starts == self.ends
         if not is_empty.any():
             return self.widths
+        ends_empty = is_empty[self.bounds[1:] - 1]
+        if self.widths[ends_empty].max(initial=0) <= 1:  # the usual case: only blank lines
+            return self.widths - ends_empty
         first_cells = self.bounds[:-1]
         cells_so_far = np.where(is_empty, 0, np.arange(1, len(is_empty) + 1))
         filled_ends = np.maximum.reduceat(cells_so_far, first_cells)
@@ -133,13 +139,18 @@ class Grid:
         cells = self.bounds[rows] + column
         return self.data[self.starts[cells]]
 
+    def rows_starting_with(self, character: str) -> Ints:
+        """The rows whose first cell starts with this ASCII character."""
+        positions = np.flatnonzero(self.data == ord(character))
+        rows = self.row_ends.searchsorted(positions)
+        is_filled = self.filled[rows] > 0
+        rows = rows[is_filled]
+        return rows[self.starts[self.bounds[rows]] == positions[is_filled]]
+
     def pack(self, cells: Ints) -> bytes:
-        starts = self.starts[cells]
-        ends = self.ends[cells] + 1  # the byte after each cell becomes its zero
-        packed = self.data[ranges(starts, ends)]
-        packed_ends = bounds_of(ends - starts)[1:]
-        packed[packed_ends - 1] = 0
-        return packed.tobytes().translate(self._unhide)
+        packed = concatenated(StringColumn(self.raw, self.starts[cells], self.ends[cells]), "\0").data
+        has_hidden = _HIDDEN_SEPARATOR in packed or _HIDDEN_LINE_FEED in packed
+        return packed.translate(self._unhide) if has_hidden else packed
 
     def column(self, rows: Ints, column: int) -> list[str]:
         return unpack(self.pack(self.bounds[rows] + column))
@@ -213,8 +224,9 @@ def grids(chunks: Iterable[str], separator: str, quoted: bool, path: str) -> Ite
         if quoted:
             end = _before_open_cells(text, end, separator)
         if end:
-            yield Grid(text[:end], separator, quoted, line)
-            line += text.count("\n", 0, end)
+            grid = Grid(text[:end], separator, quoted, line)
+            yield grid
+            line = int(grid.lines[-1]) + 1 + grid.raw_row(len(grid.lines) - 1).count(_HIDDEN_LINE_FEED)
             text = text[end:]
         check_line_length(len(text), path, line)
     if text:

@@ -35,13 +35,11 @@ _DOCUMENT_BREAK = 3
 
 def hash_rows(grid: Grid) -> Ints:
     """The rows that start with `#`: comments, or tokens such as hashtags."""
-    rows = np.flatnonzero(grid.filled)
-    return rows[grid.first_bytes(rows, 0) == ord("#")]
+    return grid.rows_starting_with("#")
 
 
 def sentence_end_rows(grid: Grid) -> Ints:
-    rows = np.flatnonzero(grid.filled)
-    rows = rows[grid.first_bytes(rows, 0) == ord(SENTENCE_END[0])]
+    rows = grid.rows_starting_with(SENTENCE_END[0])
     first_cells = np.array(grid.column(rows, 0), object)
     return rows[first_cells == SENTENCE_END]
 
@@ -122,7 +120,9 @@ class Parser:
             breaks = self._breaks_before(rows, kinds)
             if not len(rows):
                 continue
-            is_damaged = np.isin(rows, grid.rows_matching(_UNDECODABLE))
+            is_damaged = np.zeros(len(rows), bool)
+            if not grid.raw.isascii():
+                is_damaged = np.isin(rows, grid.rows_matching(_UNDECODABLE))
             is_damaged |= self._have_wrong_width(grid, rows, is_damaged)
             words = self._words(grid, rows, is_damaged)
             opens_sentence, opens_document = self._openings(grid, rows, breaks, is_damaged)
