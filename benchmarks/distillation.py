@@ -2,7 +2,7 @@
 
 few      500 labelled sentences and a bare encoder; the rest of the corpus is the text
 whole    all of conll2003 and a bare encoder
-tagger   dslim/bert-base-NER, without and with conll2003
+tagger   dslim/bert-base-NER, with no gold data
 spacy    en_core_web_lg
 options  the time of a fine-tuning step with and without each saving
 
@@ -96,7 +96,6 @@ def whole(options, folder):
 
 def tagger(options, folder):
     with_other_text(options, folder, "tagger", BERT, uses_gold=False)
-    with_other_text(options, folder, "tagger-and-gold", BERT, uses_gold=True)
 
 
 def spacy(options, folder):
