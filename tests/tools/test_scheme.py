@@ -86,3 +86,9 @@ def test_soft_labels_keep_a_distribution_and_its_gradient():
 @pytest.mark.parametrize("padding", ["PAD", "[PAD]", "<pad>", "_PAD_"])
 def test_a_padding_tag_is_outside(padding):
     assert Scheme.of_tags([padding, "O", "B-PER", "I-PER"], "teacher").types == ["PER"]
+
+
+def test_an_iobes_teachers_half_entity_is_not_made_whole():
+    """A narrow `B` before a sure `O` loses to `O`, as no legal sequence has both."""
+    scores = np.array([[-1, 0, -9, -9, -9], [0, -9, -9, -9, -9]], np.float32)
+    assert not len(Scheme.of_types(["PER"]).spans(scores, np.array([0, 2])).starts)

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from nerwin.data.arrays import Floats, Ints
-from nerwin.data.labels import BEGIN, END, INSIDE, NO_TYPE, OUTSIDE, SINGLE, LabelSet
+from nerwin.data.labels import BEGIN, END, INSIDE, NO_TYPE, OUTSIDE, ROLES, SINGLE, LabelSet
 from nerwin.data.layout_options import LayoutOptions
 from nerwin.data.tokens import Spans
 from nerwin.data.type_map import DROPPED
@@ -30,6 +30,7 @@ class Scheme:
         """`labels` has the student's label for each of the teacher's tags."""
         self._labels = labels
         self.types = types
+        self._has_all_roles = {*LabelSet.role_of(labels[labels != OUTSIDE]).tolist()} == {*ROLES}
 
     @classmethod
     def of_types(cls, types: list[str]) -> "Scheme":
@@ -65,14 +66,16 @@ class Scheme:
     def distribution(self, scores: Floats, bounds: Ints, temperature: float = 1.0) -> Floats:
         """(tokens, tags) logits -> (tokens, labels) probabilities
 
-        A teacher scores each token separately, and its scheme may not show where an entity ends. Its errors
-        on neighbouring tokens are taken to be fully correlated: the probability that an entity continues
-        from one token to the next is the highest that both tokens allow.
+        A teacher scores each token separately, and a scheme other than IOBES does not show where an entity
+        ends. Its errors on neighbouring tokens are then taken to be fully correlated: the probability that an
+        entity continues from one token to the next is the highest that both tokens allow.
         """
         of_tags = np.exp(scores.astype(np.float32) / temperature)
         of_tags /= of_tags.sum(axis=1, keepdims=True)
         tags_to_labels = np.eye(len(LabelSet(self.types)), dtype=np.float32)[self._labels]
         probabilities = of_tags @ tags_to_labels
+        if self._has_all_roles:
+            return probabilities
         by_role = LabelSet.by_role(probabilities)  # a view
 
         # The arrays below have a column for each type. Row i of `links` is between tokens i - 1 and i.
