@@ -35,6 +35,7 @@ from nerwin.training.validation import Validation
 FEW = ("conll2003", "conll2002-es", "ncbi-disease")
 SPACY = "en_core_web_lg"
 HELD_OUT_DOCUMENTS = 400
+LONGEST_FOR_SPACY = 100_000  # characters
 
 
 def distilled(options, name, seed, text, teacher=None, **arguments):
@@ -105,6 +106,7 @@ def spacy(options, folder):
     texts = [" ".join(text.split()) for text in prose.documents(options.nltk_data)]
     Random(0).shuffle(texts)
     held_out, rest = texts[:HELD_OUT_DOCUMENTS], texts[HELD_OUT_DOCUMENTS:]
+    held_out = [text for text in held_out if len(text) < LONGEST_FOR_SPACY]
     file = Path(folder, "text.jsonl")
     file.write_text("".join(json.dumps({"text": text}) + "\n" for text in rest))
     student, seconds, _ = distilled(
