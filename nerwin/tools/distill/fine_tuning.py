@@ -30,10 +30,10 @@ _WARM_UP_SHARE = 0.1
 _WEIGHT_DECAY = 0.01
 _LARGEST_GRADIENT = 1.0
 _LENGTH_NOISE = 0.15  # sentences are batched by length, blurred so that each epoch has other batches
-# By the corpus's size in tokens.
-_SIZES = (1_000, 5_000, 20_000, 200_000, 1_000_000)
-_EPOCHS = (20, 8, 8, 3, 2)
-_BATCH_PIECES = (150, 300, 300, 700, 1000)
+# By the corpus's size in tokens. A small one gets enough epochs for about 100,000 tokens in all.
+_SIZES = (1_000, 5_000, 12_500, 20_000, 200_000, 1_000_000)
+_EPOCHS = (20, 20, 8, 8, 3, 2)
+_BATCH_PIECES = (150, 300, 300, 300, 700, 1000)
 _METHOD_VERSION = 1  # must change whenever the same schedule would give another teacher
 _KEY_DIGITS = 32
 
