@@ -21,11 +21,11 @@ from nerwin.training.varied_windows import VariedWindows
 
 FEWEST_TOKENS = 3000  # a smaller corpus says too little about unseen text
 LEAST_SKIPPED_SHARE = 0.4
-MISSED_SHARE = 0.001  # of the varied windows in doubt; most of those would have been `O` all the same
+MISSED_SHARE = 0.0005  # of the varied windows in doubt; most of those would have been `O` all the same
 ENTITIES_PER_CHANGE = 2000  # of the checked text
 _MOST_INPUTS = 1024  # numbers in a window; fitting takes time with their square
 _MOST_CHECKED_TOKENS = 100_000
-_FITTED_BATCHES, _HELD_OUT_BATCHES = 12, 6
+_FITTED_BATCHES, _HELD_OUT_BATCHES = 12, 8
 _BATCH_SIZE = 2048
 _NEWTON_STEPS = 6
 _THRESHOLD_STEP = 0.5  # in log odds
