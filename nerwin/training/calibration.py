@@ -53,7 +53,10 @@ class Calibration:
         name = "b" if model.network.is_linear else "c"
         weights = rounded(weights | {name: weights[name] + bias.per_label(LabelSet(model.types))})
         confidence = replace(self.confidence, slope=self.confidence.slope / self.target_margin)
-        return replace(model, network=replace(model.network, weights=weights), stages=(votes, confidence))
+        network = replace(model.network, weights=weights)
+        return replace(
+            model, network=network, stages=(votes, confidence), gate=None
+        )  # it fitted the old bias
 
 
 def fit_calibration(

@@ -90,7 +90,7 @@ def test_l1_gives_exact_zeros_and_l2_none():
 def test_windows_past_the_margin_are_visited_less_and_never_go_backward(monkeypatch):
     forward, counts = Network.forward, np.zeros(2)
 
-    def counting(self, features, windows, dropout):
+    def counting(self, features, windows, dropout=None):
         scores, backward = forward(self, features, windows, dropout)
 
         def counted(chosen, d_scores):

@@ -93,6 +93,8 @@ def _make_ends_exclusive(examples: Sequence[Example], findings: Findings) -> Non
             for span, text in spans
         )
         is_inclusive = sum(are_short) > len(spans) / 2
+    elif all(example.unit for example in examples):  # the format says how its offsets count
+        is_inclusive = False
     else:
         splitting = sum(_is_inside_word(span.end, text) for span, text in spans)
         is_inclusive = splitting > max(_HARMLESS_SPANS, _MOST_SPANS * len(spans))

@@ -13,7 +13,7 @@ from nerwin.io.documents.parts import NOT_TEXT, Part, Parts, json_parts, line_pa
 from nerwin.io.input_files import count_line_ends, extension, is_zipped, read_chunks
 from nerwin.io.reading import Problem
 
-BLOCK_BYTES = 150_000
+BLOCK_BYTES = 300_000
 _PART_BYTES = 50  # what a part costs in addition to its text
 _PIPE_TIMEOUT = 0.02  # seconds to wait for a pipe before its input so far is answered
 _TYPING_TIMEOUT = 0.25  # longer, because it ends a passage, and pasted text should stay whole
