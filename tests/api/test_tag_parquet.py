@@ -130,12 +130,12 @@ def test_a_table_without_rows_keeps_its_columns(tag):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_a_large_table_goes_through_in_batches(tag, monkeypatch, workers):
     monkeypatch.setattr("nerwin.io.writers.parquet.ROW_GROUP_BYTES", 100_000)
-    table = pa.table({"id": range(12_000), "text": [f"Flight {n} went to Paris." for n in range(12_000)]})
+    table = pa.table({"id": range(24_000), "text": [f"Flight {n} went to Paris." for n in range(24_000)]})
     pq.write_table(table, "in.parquet", row_group_size=5000)
     assert tag("in.parquet", "-o", "out.parquet", "--workers", workers).exit_code == 0
     written = pq.read_table("out.parquet")
     assert written.select(["id", "text"]).equals(table)
-    assert written["line"].to_pylist() == list(range(1, 12_001))
+    assert written["line"].to_pylist() == list(range(1, 24_001))
     assert pq.ParquetFile("out.parquet").num_row_groups > 2
 
 

@@ -35,6 +35,7 @@ logger = logging.getLogger(__name__)
 MOST_TOKENS = 3_000_000  # are read, and give the word vectors
 SELF_TRAINING_TOKENS = 200_000
 _FEWEST_FROM_A_FILE = 20_000  # tokens; of very many files, some are read rather than a little of each
+_BLOCK_BYTES = 150_000  # a file's share is a whole number of blocks, so they are smaller than in tagging
 _MOST_SKIPPED = 100_000  # records of one file
 _NGRAM = 5
 _SHARED_NGRAMS = 0.5  # a sentence with this share of its n-grams in the labelled data is a copy
@@ -119,7 +120,7 @@ def _tokenized(
     file: str, options: InputOptions, tokenizer: Tokenizer, problems: list[Problem]
 ) -> Generator[Tokens, None, None]:
     earlier_problems = len(problems)
-    for block in filter(None, read_blocks([file], options)):
+    for block in filter(None, read_blocks([file], options, block_bytes=_BLOCK_BYTES)):
         documents, own_problems = parse_block(block, options.text_field)
         problems += own_problems
         _refuse_garbled(documents.texts, file, options.encoding)
