@@ -54,10 +54,11 @@ class Pipeline:
         self.forms = Forms(vocab, featurizer.cased, featurizer.gazetteer, known=featurizer)
         self._decoder = Decoder(self.labels)
         self._table = WordTable(model, self.forms)
-        self._uses_gate = all(stage.allows_gate for stage in model.stages if isinstance(stage, ScoreStage))
+        stages_allow_gate = all(stage.allows_gate for stage in model.stages if isinstance(stage, ScoreStage))
+        self._uses_gate = model.gate is not None and stages_allow_gate
         self._block_tokens = _BLOCK_SCORES // len(self.labels)
         self._gated_block_tokens = self._block_tokens
-        if model.gate and self._uses_gate:
+        if self._uses_gate:
             self._gated_block_tokens *= _GATED_BLOCK_FACTOR
         no_scores = np.zeros((0, len(self.labels)), np.float32)
         self._empty_prediction = Prediction(
@@ -86,8 +87,8 @@ class Pipeline:
         blocks = list(self._blocks(shown, self._block_tokens))
         entities, columns = [], []
         for block in blocks:
-            from_window = self.window_scores(block)
             positions, gated_scores = self._scored_windows(block, self._uses_gate)
+            from_window = self.window_scores(block) if self._uses_gate else gated_scores.copy()
             prediction = self.decode(gated_scores, block, positions=positions)
             scores = from_window.copy()
             scores[positions] = prediction.scores
