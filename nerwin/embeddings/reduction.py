@@ -18,13 +18,12 @@ from nerwin.data.arrays import Arrays, Bools, Floats, Ints, distinct
 from nerwin.embeddings.source import WORD_START, Source, Vectors, fingerprint_of
 from nerwin.errors import DataError, NerwinError
 from nerwin.features.subwords import SPREAD, SubwordTable
-from nerwin.io.output_files import cache_folder
+from nerwin.io.output_files import cache_folder, cache_name
 from nerwin.model.container import read_container, write_container
 from nerwin.options import option
 
 _MOST_COMMON_WORDS = 5000
 _CACHE_VERSION = 4  # must change whenever a cached table would come out differently
-_KEY_DIGITS = 32
 _LEAST_SCRIPT_SHARE = 0.001  # of the characters in the corpus's vocab; a rarer script is dropped
 _ALWAYS_KEPT_SCRIPTS = {"", "LATIN"}  # "" is for characters that are not letters
 _TINY = 1e-12
@@ -94,10 +93,8 @@ def _script(character: str) -> str:
 
 
 def _cached_table(options: EmbeddingOptions, encoding: str, source: Source) -> tuple[dict[str, Any], Arrays]:
-    from hashlib import sha256
-
     identity = repr((_CACHE_VERSION, source.fingerprint, options.dimensions, options.max_words, encoding))
-    key = sha256(identity.encode()).hexdigest()[:_KEY_DIGITS]
+    key = cache_name(identity.encode())
     path = cache_folder() / f"{key}.table"
     with suppress(OSError, ValueError, LookupError, TypeError, NerwinError):  # missing or damaged
         return read_container(str(path))

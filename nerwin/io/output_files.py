@@ -11,6 +11,7 @@ from nerwin.files import STANDARD_STREAM, copies_of_output, replacing
 from nerwin.io.input_files import find_files, is_zipped
 
 _GZIP_LEVEL = 6  # the default of the gzip command
+_NAME_DIGITS = 32
 
 
 def check_writable(path: str) -> None:
@@ -56,3 +57,10 @@ def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("NERWIN_CACHE") or user_cache_path("nerwin"))
+
+
+def cache_name(identity: bytes) -> str:
+    """A name for a file in the cache, from all that decides its content."""
+    from hashlib import sha256
+
+    return sha256(identity).hexdigest()[:_NAME_DIGITS]

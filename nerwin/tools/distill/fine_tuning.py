@@ -4,7 +4,6 @@ The embeddings and the lowest layers are frozen, which saves a quarter of the ti
 device's faster number format, and the optimizer updates a float32 copy of the other weights.
 """
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +17,7 @@ from nerwin.data.corpus import Corpus
 from nerwin.data.labels import LabelSet
 from nerwin.errors import NerwinError
 from nerwin.files import replacing
+from nerwin.io.output_files import cache_name
 from nerwin.tools.distill.transformer import Transformer, Window, batches, failing_as
 from nerwin.training.progress import Listener
 from nerwin.training.validation import Validation
@@ -35,7 +35,6 @@ _SIZES = (1_000, 5_000, 12_500, 20_000, 200_000, 1_000_000)
 _EPOCHS = (20, 20, 8, 8, 3, 2)
 _BATCH_PIECES = (150, 300, 300, 300, 700, 1000)
 _METHOD_VERSION = 1  # must change whenever the same schedule would give another teacher
-_KEY_DIGITS = 32
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ class FineTuning:
         if self._unlabelled:
             labels += np.flatnonzero(self._unlabelled.labels(positions)).tolist()
         identity = repr((_METHOD_VERSION, transformer.fingerprint(), schedule, FROZEN_SHARE, pieces, labels))
-        key = hashlib.sha256(identity.encode()).hexdigest()[:_KEY_DIGITS]
+        key = cache_name(identity.encode())
         self.path = folder / f"{key}.teacher"
         self._checkpoint = folder / f"{key}.checkpoint"
         self._weights = _freeze_lower_layers(transformer.model)

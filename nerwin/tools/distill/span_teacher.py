@@ -1,6 +1,5 @@
 """A teacher that finds spans in raw text: a spaCy pipeline, or a function of the user's."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from nerwin.io.annotated.examples import CharSpan, Example, Findings
 from nerwin.io.annotated.records import Location
 from nerwin.io.annotated.spans import read_spans
 from nerwin.io.in_memory import plain_value
-from nerwin.io.output_files import cache_folder
+from nerwin.io.output_files import cache_folder, cache_name
 from nerwin.tokenize.rules import TokenizerRules
 from nerwin.tokenize.tokenizer import Tokenizer
 from nerwin.tools.distill.label_cache import LabelCache
@@ -29,7 +28,6 @@ from nerwin.training.progress import Listener
 
 SPACY_PREFIX = "spacy:"
 BATCH_TEXTS = 64
-_FINGERPRINT_DIGITS = 32
 _BETWEEN_SENTENCES = "\n\n"  # which every tokenizer takes for a sentence break
 
 # From texts to the spans of each: (start, end, label), or mappings with those keys.
@@ -95,8 +93,7 @@ class SpanLabeller:
         self.seen_types = set(teacher.types or ())  # by the teacher's own names
         path = None
         if teacher.identity is not None:
-            fingerprint = hashlib.sha256(teacher.identity).hexdigest()[:_FINGERPRINT_DIGITS]
-            path = cache_folder() / f"{fingerprint}.labels"
+            path = cache_folder() / f"{cache_name(teacher.identity)}.labels"
         self.cache = LabelCache(path, pool, pool.text, self._ask, budget, listener)
 
     def label(self, sentences: Ints, soft: bool = False) -> PseudoLabels:
